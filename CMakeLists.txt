@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(smew VERSION 0.1.0 LANGUAGES C)
+
+option(SMEW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+                    -Wmissing-prototypes -Wno-missing-field-initializers -fno-math-errno
+                    -fstack-protector-strong)
+add_compile_definitions(_GNU_SOURCE SMEW_VERSION="${PROJECT_VERSION}")
+add_link_options(LINKER:--as-needed LINKER:-z,relro)
+if(SMEW_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Assets.cmake)
+
+# What both programs use.
+file(GLOB common_sources CONFIGURE_DEPENDS src/base/*.c src/data/*.c)
+add_library(common STATIC ${common_sources})
+target_include_directories(common PUBLIC src)
+target_link_libraries(common PUBLIC assets glib jansson m pthread)
+
+file(GLOB smew_sources CONFIGURE_DEPENDS src/*/*.c)
+list(REMOVE_ITEM smew_sources ${common_sources})
+add_executable(smew ${smew_sources})
+target_link_libraries(smew PRIVATE common curl yaml cmark sqlite)
+
+# The worker alone links DuckDB, and it links no network code.
+file(GLOB worker_sources CONFIGURE_DEPENDS src/data/worker/*.c)
+list(FILTER worker_sources EXCLUDE REGEX "/main\\.c$")
+add_library(worker STATIC ${worker_sources})
+target_link_libraries(worker PUBLIC common duckdb uchardet)
+add_executable(smew-engine src/data/worker/main.c)
+target_link_libraries(smew-engine PRIVATE worker)
+
+add_subdirectory(tests/support)

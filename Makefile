@@ -1,0 +1,55 @@
+# Everything is fetched into .deps and built into build. Nothing needs root.
+CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
+DEPS := $(CURDIR)/.deps
+DUCKDB_ROOT ?= $(DEPS)/duckdb
+BUILD ?= build
+CMAKE := PATH="$$PATH:$(DEPS)/build/bin" "$(DEPS)/build/bin/cmake"
+PYTHON := "$(DEPS)/test/bin/python"
+C_FILES = $(shell find src tests -name '*.[ch]')
+
+.PHONY: all demo test test-sanitized lint format clean compiler
+.DELETE_ON_ERROR:
+
+all: compiler .deps/build.done $(if $(findstring $(DEPS),$(DUCKDB_ROOT)),.deps/duckdb.done)
+	@$(CMAKE) -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$(DEPS)/build" \
+	    -DDUCKDB_ROOT="$(DUCKDB_ROOT)" $(CMAKE_FLAGS) >/dev/null
+	@$(CMAKE) --build $(BUILD) --target all $(TARGETS)
+
+demo: all
+	SMEW_HOME=$(BUILD)/demo SMEW_MODEL= $(BUILD)/smew run examples/flights/mission.md
+
+test: TARGETS = test-programs
+test: all .deps/test-pip.done
+	SMEW_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n 4 $(PYTEST_FLAGS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=build-sanitized CMAKE_FLAGS=-DSMEW_SANITIZE=ON
+
+lint: all .deps/lint.done
+	.deps/lint/bin/clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -n 4 .deps/lint/bin/clang-tidy --quiet -p $(BUILD)
+	.deps/lint/bin/ruff check -q .
+	.deps/lint/bin/ruff format -q --check .
+
+format: .deps/lint.done
+	.deps/lint/bin/clang-format -i $(C_FILES)
+	.deps/lint/bin/ruff format -q .
+
+clean:
+	rm -rf build build-sanitized
+
+compiler:
+	@command -v $(firstword $(CC)) >/dev/null || { echo "smew needs a C compiler. Install one: apt install gcc libc6-dev, or dnf install gcc" >&2; exit 1; }
+
+# Each stamp is a copy of what it was made from, so only a real change fetches again.
+.deps/%.done: deps/%.txt
+	@cmp -s $< $@ || CONDA="$(CONDA)" sh scripts/create-environment.sh $< "$(DEPS)/$*"
+	@cp $< $@
+
+.deps/test-pip.done: deps/test-pip.txt .deps/test.done
+	@$(PYTHON) -m pip install --quiet --root-user-action=ignore -r $<
+	@cp $< $@
+
+.deps/duckdb.done: scripts/fetch-duckdb.sh | .deps/build.done
+	@cmp -s $< $@ || PATH="$(DEPS)/build/bin:$$PATH" sh $< "$(DEPS)/duckdb"
+	@cp $< $@
