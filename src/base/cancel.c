@@ -1,0 +1,52 @@
+#include "base/cancel.h"
+
+#include "base/error.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+struct Cancel {
+    int fd;
+    gint triggered;
+};
+
+Cancel *cancel_new(void) {
+    Cancel *cancel = g_new0(Cancel, 1);
+    cancel->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return cancel;
+}
+
+void cancel_free(Cancel *cancel) {
+    close(cancel->fd);
+    g_free(cancel);
+}
+
+void cancel_trigger(Cancel *cancel) {
+    g_atomic_int_set(&cancel->triggered, TRUE);
+    eventfd_write(cancel->fd, 1);
+}
+
+gboolean cancel_check(Cancel *cancel, GError **error) {
+    return !g_atomic_int_get(&cancel->triggered) || fail(error, ERROR_CANCELLED, "Interrupted.");
+}
+
+int cancel_fd(const Cancel *cancel) {
+    return cancel->fd;
+}
+
+gboolean cancel_sleep(Cancel *cancel, GTimeSpan duration, GError **error) {
+    gint64 end = g_get_monotonic_time() + duration;
+    while (cancel_check(cancel, error)) {
+        GTimeSpan left = end - g_get_monotonic_time();
+        if (left <= 0)
+            return TRUE;
+        poll(&(struct pollfd){.fd = cancel->fd, .events = POLLIN}, 1, (int)(left / 1000) + 1);
+    }
+    return FALSE;
+}
+
+gboolean cancel_wait(Cancel *cancel, GCond *changed, GMutex *mutex, GError **error) {
+    g_cond_wait_until(changed, mutex, g_get_monotonic_time() + 100 * G_TIME_SPAN_MILLISECOND);
+    return cancel_check(cancel, error);
+}

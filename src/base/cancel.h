@@ -1,0 +1,20 @@
+/* A request to stop, which any number of threads can test or poll. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Cancel Cancel;
+
+Cancel *cancel_new(void);
+void cancel_free(Cancel *cancel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cancel, cancel_free)
+
+/* Safe in a signal handler. */
+void cancel_trigger(Cancel *cancel);
+/* FALSE, with ERROR_CANCELLED, once triggered. */
+gboolean cancel_check(Cancel *cancel, GError **error);
+/* Becomes readable once triggered. */
+int cancel_fd(const Cancel *cancel);
+gboolean cancel_sleep(Cancel *cancel, GTimeSpan duration, GError **error);
+/* Waits briefly on `changed` with `mutex` held. For use in a loop, like g_cond_wait(). */
+gboolean cancel_wait(Cancel *cancel, GCond *changed, GMutex *mutex, GError **error);

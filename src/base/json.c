@@ -1,0 +1,66 @@
+#include "base/json.h"
+
+#include <math.h>
+
+const char *json_get_string(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+gint64 json_get_int(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    if (json_is_real(value))
+        return (gint64)CLAMP(json_real_value(value), -9e18, 9e18);
+    return json_integer_value(value);
+}
+
+double json_get_number(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+gboolean json_get_bool(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
+json_t *json_get(const json_t *object, const char *key) {
+    json_t *value = json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+json_t *json_text(const char *text) {
+    if (!text)
+        return json_null();
+    json_t *value = json_string(text);
+    if (value)
+        return value;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+json_t *json_quantity(double value) {
+    if (!isfinite(value))
+        return json_null();
+    if (value == trunc(value) && fabs(value) <= 0x1p53)
+        return json_integer((json_int_t)value);
+    return json_real(value);
+}
+
+json_t *json_parse(const char *text) {
+    return text ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
+}
+
+static int append_bytes(const char *bytes, size_t size, void *out) {
+    g_string_append_len(out, bytes, (gssize)size);
+    return 0;
+}
+
+void json_append(GString *out, const json_t *value) {
+    json_dump_callback(value ? value : json_null(), append_bytes, out,
+                       JSON_COMPACT | JSON_ENCODE_ANY);
+}
+
+char *json_to_text(const json_t *value) {
+    GString *out = g_string_new(NULL);
+    json_append(out, value);
+    return g_string_free(out, FALSE);
+}

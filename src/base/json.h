@@ -1,0 +1,26 @@
+/* Short forms for jansson. Getters lend, and accept NULL or a value of the wrong type. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+const char *json_get_string(const json_t *object, const char *key);
+gint64 json_get_int(const json_t *object, const char *key);
+/* NAN when the member is no number. */
+double json_get_number(const json_t *object, const char *key);
+gboolean json_get_bool(const json_t *object, const char *key);
+/* NULL also for a member that is JSON's null. */
+json_t *json_get(const json_t *object, const char *key);
+
+/* A string with any invalid UTF-8 replaced, or null for NULL. */
+json_t *json_text(const char *text);
+/* An integer when the value is whole, and null when it is not finite. */
+json_t *json_quantity(double value);
+
+/* NULL when the text is NULL or no JSON. */
+json_t *json_parse(const char *text);
+/* Compact text, to be freed with g_free(). */
+char *json_to_text(const json_t *value);
+void json_append(GString *out, const json_t *value);

@@ -1,0 +1,15 @@
+/* The process's known secrets. Text is masked where it leaves: prompts, the store and output. */
+#pragma once
+
+#include <glib.h>
+
+/* Values too short to be a key are ignored, since masking them would mangle ordinary words. */
+void secret_register(const char *value);
+/* Registers the user part and the query values of a URL. */
+void secret_register_url(const char *url);
+/* Reads a variable, and registers it if its name or value suggests a secret. NULL when empty. */
+const char *secret_getenv(const char *name);
+
+void secret_mask(GString *text);
+/* A masked copy, or NULL for NULL. */
+char *secret_masked(const char *text);

@@ -1,0 +1,59 @@
+#include "data/catalog.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+static void table_free(gpointer data) {
+    Table *table = data;
+    g_free(table->name);
+    g_free(table->sql);
+    g_array_unref(table->columns);
+    g_free(table);
+}
+
+Catalog *catalog_from_json(const json_t *description) {
+    Catalog *catalog = g_new0(Catalog, 1);
+    catalog->tables = g_ptr_array_new_with_free_func(table_free);
+    catalog->time_zone = g_strdup(json_get_string(description, "time_zone"));
+    gsize i;
+    const json_t *entry;
+    json_array_foreach (json_get(description, "tables"), i, entry) {
+        Table table = {g_strdup(json_get_string(entry, "name")),
+                       g_strdup(json_get_string(entry, "sql")),
+                       columns_from_json(json_get(entry, "columns"))};
+        g_ptr_array_add(catalog->tables, g_memdup2(&table, sizeof table));
+    }
+    return catalog;
+}
+
+void catalog_free(Catalog *catalog) {
+    g_ptr_array_unref(catalog->tables);
+    g_free(catalog->time_zone);
+    g_free(catalog);
+}
+
+const Table *catalog_find(const Catalog *catalog, const char *name, GError **error) {
+    g_autofree const char **names = g_new0(const char *, catalog->tables->len + 1);
+    for (guint i = 0; i < catalog->tables->len; i++) {
+        const Table *table = catalog->tables->pdata[i];
+        if (!g_ascii_strcasecmp(table->name, name) || !g_ascii_strcasecmp(table->sql, name))
+            return table;
+        names[i] = table->name;
+    }
+    if (!catalog->tables->len)
+        return fail_null(error, ERROR_USAGE, "There is no table \"%s\". Add a source.", name);
+    return fail_null(error, ERROR_USAGE, "There is no table \"%s\". Did you mean \"%s\"?", name,
+                     text_nearest(name, names));
+}
+
+const Column *table_find(const Table *table, const char *name, GError **error) {
+    g_autofree const char **names = g_new0(const char *, table->columns->len + 1);
+    for (guint i = 0; i < table->columns->len; i++) {
+        const Column *column = &g_array_index(table->columns, Column, i);
+        if (!g_ascii_strcasecmp(column->name, name))
+            return column;
+        names[i] = column->name;
+    }
+    return fail_null(error, ERROR_USAGE, "%s has no column \"%s\". Did you mean \"%s\"?",
+                     table->name, name, text_nearest(name, names));
+}

@@ -1,0 +1,44 @@
+/* The SQL engine seam. Every query passes the engine's guard, whoever wrote it.
+ * An engine can be used from many threads at once. */
+#pragma once
+
+#include "base/cancel.h"
+#include "data/catalog.h"
+
+#define QUERY_DEFAULT_TIMEOUT (30 * G_TIME_SPAN_SECOND)
+
+/* An earlier result that a query can read as a table. */
+typedef struct {
+    const char *name;
+    const Result *result;
+} QueryInput;
+
+typedef struct {
+    const char *sql;
+    const GArray *inputs; /* of QueryInput; may be NULL */
+    GTimeSpan timeout;
+    /* For SQL that smew wrote: raises the limits on the size of the SQL and of its result. */
+    gboolean bulk;
+    /* Lets the engine skip the text of DOUBLE and BIGINT columns. Read them as numbers only. */
+    gboolean pack_numbers;
+} Query;
+
+typedef struct Engine Engine;
+
+struct Engine {
+    const char *dialect;
+    /* Lends the catalog for the engine's life. Fails if a source cannot be opened. */
+    const Catalog *(*catalog)(Engine *engine, Cancel *cancel, GError **error);
+    /* The whole result or an error, never a part. ERROR_QUERY is for the query's author. */
+    Result *(*query)(Engine *engine, const Query *query, Cancel *cancel, GError **error);
+    void (*free)(Engine *engine);
+};
+
+static inline void engine_free(Engine *engine) {
+    engine->free(engine);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+/* DuckDB over local files, in a worker process. A `memory_limit` of 0 picks the default.
+ * Returns at once: the worker opens the sources while the caller goes on. */
+Engine *duckdb_engine_new(const GPtrArray *sources, guint64 memory_limit, GError **error);

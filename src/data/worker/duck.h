@@ -1,0 +1,34 @@
+/* DuckDB's C API, with GError and scoped clean-up. */
+#pragma once
+
+#include "base/json.h"
+
+#include <duckdb.h>
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(duckdb_result, duckdb_destroy_result)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(duckdb_data_chunk, duckdb_destroy_data_chunk)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(duckdb_prepared_statement, duckdb_destroy_prepare)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(duckdb_logical_type, duckdb_destroy_logical_type)
+
+/* Turns DuckDB's message into ERROR_QUERY, ERROR_MEMORY or ERROR_CRASHED, and returns FALSE. */
+gboolean duck_fail(const char *message, GError **error);
+
+gboolean duck_run(duckdb_connection connection, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Starts `sql` with `parameter`, if any, bound as $1. `result` must be zeroed, and is streamed. */
+gboolean duck_start(duckdb_connection connection, const char *sql, const char *parameter,
+                    duckdb_result *result, GError **error);
+
+/* Call when duckdb_fetch_chunk() gives NULL: it does so for an error as well as at the end. */
+gboolean duck_finished(duckdb_result *result, GError **error);
+
+/* Lends a cell of a VARCHAR vector, which is not NUL-terminated. NULL for SQL's NULL. */
+const char *duck_string(duckdb_vector vector, idx_t row, gsize *length);
+
+/* All rows of a small query, as an array of objects. Only VARCHAR columns are read. */
+json_t *duck_rows(duckdb_connection connection, const char *sql, const char *parameter,
+                  GError **error);
+
+/* The columns that a query would return, as [{"name", "type"}], with unique names. */
+json_t *duck_describe(duckdb_connection connection, const char *sql, GError **error);

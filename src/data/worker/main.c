@@ -1,0 +1,155 @@
+/* smew-engine: the process in which DuckDB runs. smew starts it, and speaks to it over wire.h. */
+#include "base/error.h"
+#include "base/scratch.h"
+#include "data/source.h"
+#include "data/sql_text.h"
+#include "data/worker/confine.h"
+#include "data/worker/execute.h"
+#include "data/worker/inputs.h"
+#include "data/worker/load.h"
+#include "data/worker_process.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define LARGEST_SPILL "32GB"
+
+typedef struct {
+    Wire wire;
+    duckdb_connection connection;
+    GMutex lock;
+    gint64 serial; /* of the query that an interrupt may stop, or 0 */
+} Channel;
+
+static duckdb_database database;
+static Loaded loaded;
+static Channel channels[WORKER_MAX_CHANNELS];
+
+/* Nothing here is worth keeping, so there is no orderly shutdown to wait for. */
+G_NORETURN static void quit(void) {
+    scratch_remove(g_get_tmp_dir());
+    _exit(0);
+}
+
+static void set_serial(Channel *channel, gint64 serial) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&channel->lock);
+    channel->serial = serial;
+}
+
+static gboolean connect_channel(Channel *channel, GError **error) {
+    if (duckdb_connect(database, &channel->connection) != DuckDBSuccess)
+        return duck_fail(NULL, error);
+    g_autofree char *path = sql_string(loaded.search_path);
+    return !loaded.search_path ||
+           duck_run(channel->connection, error, "SET search_path = %s", path);
+}
+
+static void answer(Channel *channel, const json_t *request) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)result_unref);
+    while (inputs->len < json_array_size(json_get(request, "inputs"))) {
+        Result *input = wire_receive_result(&channel->wire, NULL);
+        if (!input)
+            quit();
+        g_ptr_array_add(inputs, input);
+    }
+    set_serial(channel, json_get_int(request, "serial"));
+    if (!execute_query(channel->connection, request, inputs, loaded.spellings, &channel->wire,
+                       &error))
+        wire_send_error(&channel->wire, error, NULL);
+    set_serial(channel, 0);
+    /* This drops the views of the inputs. smew does not wait for it. */
+    duck_run(channel->connection, NULL, "ROLLBACK");
+}
+
+static gpointer serve_channel(gpointer channel) {
+    for (;;) {
+        g_autoptr(json_t) request = wire_receive_json(&((Channel *)channel)->wire, NULL);
+        if (!request)
+            return NULL;
+        answer(channel, request);
+    }
+}
+
+static gboolean open_database(guint64 memory_limit, duckdb_connection *connection, GError **error) {
+    duckdb_config config;
+    duckdb_create_config(&config);
+    duckdb_set_config(config, "autoinstall_known_extensions", "false");
+    duckdb_set_config(config, "autoload_known_extensions", "false");
+    duckdb_set_config(config, "allow_persistent_secrets", "false");
+    char *message = NULL;
+    duckdb_state opened = duckdb_open_ext(NULL, &database, config, &message);
+    duckdb_destroy_config(&config);
+    if (opened != DuckDBSuccess || duckdb_connect(database, connection) != DuckDBSuccess)
+        return fail(error, ERROR_FAILED, "Cannot start DuckDB: %s", message ? message : "");
+    inputs_register(*connection);
+    g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "spill", NULL);
+    g_autofree char *spill = sql_string(folder);
+    /* As SQL, because DuckDB accepts the size of the spill in its config and then ignores it. */
+    return duck_run(*connection, error,
+                    "SET memory_limit = '%" G_GUINT64_FORMAT "B'; SET temp_directory = %s;"
+                    "SET max_temp_directory_size = '" LARGEST_SPILL "';"
+                    "SET GLOBAL parquet_metadata_cache = true",
+                    memory_limit, spill);
+}
+
+/* Returns the catalog. */
+static json_t *set_up(const json_t *setup, GError **error) {
+    duckdb_connection connection = NULL;
+    g_autoptr(GPtrArray) sources = sources_from_json(json_get(setup, "sources"), error);
+    if (!sources || !open_database(json_get_int(setup, "memory_limit"), &connection, error) ||
+        !load_sources(connection, sources, &loaded, error))
+        return NULL;
+    for (int i = 0; i < json_get_int(setup, "channels"); i++) {
+        channels[i].wire.fd = WIRE_CONTROL_FD + 1 + i;
+        if (!connect_channel(&channels[i], error))
+            return NULL;
+    }
+    g_autoptr(json_t) zone =
+        duck_rows(connection, "SELECT current_setting('TimeZone') AS name", NULL, error);
+    if (!zone || !confine_engine(connection, sources, error))
+        return NULL;
+    for (int i = 0; i < json_get_int(setup, "channels"); i++)
+        g_thread_unref(g_thread_new("channel", serve_channel, &channels[i]));
+    return json_pack("{sO sO}", "tables", loaded.tables, "time_zone",
+                     json_get(json_array_get(zone, 0), "name"));
+}
+
+static void serve_interrupts(Wire *control) {
+    for (;;) {
+        g_autoptr(json_t) message = wire_receive_json(control, NULL);
+        if (!message)
+            return;
+        Channel *channel = &channels[json_get_int(message, "channel")];
+        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&channel->lock);
+        if (channel->serial == json_get_int(message, "serial"))
+            duckdb_interrupt(channel->connection);
+    }
+}
+
+/* If memory runs out on the whole machine, the kernel should take this process first. */
+static void volunteer_for_oom_killer(void) {
+    FILE *score = fopen("/proc/self/oom_score_adj", "w");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+}
+
+int main(void) {
+    Wire control = {.fd = WIRE_CONTROL_FD};
+    g_autoptr(json_t) setup = wire_receive_json(&control, NULL);
+    if (!setup) {
+        fputs("smew-engine is smew's worker. Run smew instead.\n", stderr);
+        return 2;
+    }
+    volunteer_for_oom_killer();
+    confine_process(g_get_tmp_dir());
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) catalog = set_up(setup, &error);
+    if (!catalog)
+        wire_send_error(&control, error, NULL);
+    else if (wire_send_json(&control, catalog, NULL))
+        serve_interrupts(&control);
+    quit();
+}

@@ -1,0 +1,74 @@
+"""Runs the real binary, with a private home and an environment that holds no keys."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("SMEW_BUILD", "build")
+EXAMPLE = ROOT / "examples" / "flights"
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+class Smew:
+    def __init__(self, folder, program=BUILD / "smew"):
+        self.folder, self.program = folder, program
+        (folder / "tmp").mkdir(exist_ok=True)
+        self.env = {
+            "HOME": str(folder),
+            "SMEW_HOME": str(folder / "state"),
+            "TMPDIR": str(folder / "tmp"),
+            "TZ": "UTC",
+            # A sanitizer's report must not pass for smew's own exit status 1.
+            "ASAN_OPTIONS": "exitcode=99",
+            "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+        }
+
+    def start(self, *arguments, env=None, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env | (env or {}),
+            encoding="utf-8",
+            **(pipes | options),
+        )
+
+    def __call__(self, *arguments, status=0, env=None):
+        """Runs smew to its end, and checks the exit status unless `status` is None."""
+        with self.start(*arguments, env=env) as process:
+            try:
+                out, err = process.communicate(timeout=120)
+            finally:
+                process.kill()
+        assert "Sanitizer" not in err and "runtime error" not in err and "CRITICAL" not in err, err
+        assert status in (None, process.returncode), (process.returncode, out, err)
+        return Outcome(process.returncode, out, err)
+
+    def rows(self, query, *sources, env=None):
+        return self("sql", "--json", query, *sources, env=env).json["rows"]
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+
+@pytest.fixture
+def smew(tmp_path):
+    return Smew(tmp_path)

@@ -1,0 +1,10 @@
+/* Takes the place of confine.c, so that only the guard stands between a query and the machine. */
+#include "data/worker/confine.h"
+
+void confine_process(G_GNUC_UNUSED const char *scratch) {
+}
+
+gboolean confine_engine(G_GNUC_UNUSED duckdb_connection connection,
+                        G_GNUC_UNUSED const GPtrArray *sources, G_GNUC_UNUSED GError **error) {
+    return TRUE;
+}
