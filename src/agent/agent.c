@@ -1,0 +1,106 @@
+#include "agent/conversation.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define MOST_CUT_REPLIES 2
+
+Conversation *conversation_new(const Agent *agent, Subscriber subscriber, Cancel *cancel) {
+    Conversation *conversation = g_new(Conversation, 1);
+    *conversation = (Conversation){
+        .agent = agent,
+        .subscriber = subscriber,
+        .context = {agent->engine, handles_new(), agent->query_timeout, cancel},
+        .tools = json_array(),
+        .tool_owners = g_ptr_array_new(),
+        .messages = g_ptr_array_new_with_free_func((GDestroyNotify)message_free),
+    };
+    for (const Toolset *const *toolset = agent->toolsets; *toolset; toolset++) {
+        (*toolset)->list(*toolset, conversation->tools);
+        while (conversation->tool_owners->len < json_array_size(conversation->tools))
+            g_ptr_array_add(conversation->tool_owners, (gpointer)*toolset);
+    }
+    return conversation;
+}
+
+void conversation_free(Conversation *conversation) {
+    budget_close(conversation->agent->budget, &conversation->claim);
+    handles_free(conversation->context.handles);
+    json_decref(conversation->tools);
+    g_ptr_array_unref(conversation->tool_owners);
+    g_ptr_array_unref(conversation->messages);
+    g_free(conversation);
+}
+
+static gboolean say(Conversation *conversation, const char *text, GError **error) {
+    g_ptr_array_add(conversation->messages, message_new(ROLE_USER, text));
+    return conversation_emit(conversation, &(Event){EVENT_PROMPT, text}, error);
+}
+
+static gboolean check_caps(const Conversation *conversation, GError **error) {
+    const Agent *agent = conversation->agent;
+    if (conversation->requests >= agent->max_requests)
+        return fail(error, ERROR_FAILED,
+                    "The model gave no answer in %u requests. Ask for less, or raise max_requests.",
+                    agent->max_requests);
+    if (conversation->tokens >= agent->max_tokens)
+        return fail(error, ERROR_FAILED,
+                    "The model gave no answer in %u tokens. Ask for less, or raise max_tokens.",
+                    agent->max_tokens);
+    return TRUE;
+}
+
+/* Lets the model use its last request on an answer. */
+static void warn_of_caps(Conversation *conversation, const Usage *last) {
+    const Agent *agent = conversation->agent;
+    if (conversation->requests + 1 < agent->max_requests &&
+        conversation->tokens + 2 * last->input_tokens < agent->max_tokens)
+        return;
+    Message *newest = conversation->messages->pdata[conversation->messages->len - 1];
+    g_string_append(newest->text, "\n\n[No more tool calls are possible. Answer now from what you "
+                                  "have, and say what you could not check.]");
+}
+
+static gboolean handle_cut_reply(Conversation *conversation, Message *message, guint cut_replies,
+                                 GError **error) {
+    if (cut_replies > MOST_CUT_REPLIES)
+        return fail(error, ERROR_FAILED,
+                    "The model's reply was cut off at its output limit %u times. Ask for less, or "
+                    "use another model.",
+                    cut_replies);
+    if (message->calls->len)
+        return conversation_run_calls(
+            conversation, message,
+            "Not run: your reply was cut off at the output length limit. Send a shorter one.",
+            error);
+    if (text_is_blank(message->text->str))
+        g_string_assign(message->text, "…"); /* servers refuse an empty message */
+    return say(conversation,
+               "Your reply was cut off at the output length limit. Give the whole answer again, "
+               "shorter.",
+               error);
+}
+
+char *conversation_ask(Conversation *conversation, const char *prompt, GError **error) {
+    if (!say(conversation, prompt, error))
+        return NULL;
+    for (guint cut_replies = 0; check_caps(conversation, error);) {
+        g_auto(ModelReply) reply = {0};
+        if (!conversation_request(conversation, &reply, error))
+            return NULL;
+        Message *message = g_steal_pointer(&reply.message);
+        g_ptr_array_add(conversation->messages, message);
+        if (reply.stop == STOP_REFUSED)
+            return fail_null(error, ERROR_FAILED,
+                             "The model or its content filter refused to answer. Reword the "
+                             "request, or use another model.");
+        if (reply.stop == STOP_FINISHED && !message->calls->len)
+            return g_strstrip(g_strdup(message->text->str));
+        if (reply.stop == STOP_LENGTH
+                ? !handle_cut_reply(conversation, message, ++cut_replies, error)
+                : !conversation_run_calls(conversation, message, NULL, error))
+            return NULL;
+        warn_of_caps(conversation, &reply.usage);
+    }
+    return NULL;
+}

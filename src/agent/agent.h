@@ -1,0 +1,27 @@
+/* The one loop: ask the model, run its tools, repeat until it answers or meets a cap. */
+#pragma once
+
+#include "agent/budget.h"
+#include "agent/event.h"
+#include "model/model.h"
+#include "tools/toolset.h"
+
+/* What conversations share. All of it is borrowed. */
+typedef struct {
+    const Model *model;
+    const char *system;
+    const Toolset *const *toolsets; /* NULL-terminated */
+    Engine *engine;
+    Budget *budget;
+    guint max_requests, max_tokens; /* for each conversation */
+    GTimeSpan query_timeout;
+} Agent;
+
+typedef struct Conversation Conversation;
+
+Conversation *conversation_new(const Agent *agent, Subscriber subscriber, Cancel *cancel);
+void conversation_free(Conversation *conversation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conversation, conversation_free)
+
+/* Sends a user message, and returns the model's whole answer in Markdown. */
+char *conversation_ask(Conversation *conversation, const char *prompt, GError **error);

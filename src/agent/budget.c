@@ -1,0 +1,87 @@
+#include "agent/budget.h"
+
+#include "base/error.h"
+
+#define ROUNDING 1e-9
+
+struct Budget {
+    GMutex lock;
+    GCond changed;
+    double limit, spent, reserved;
+    guint in_flight, open_conversations, longest_conversation;
+    gboolean answered;   /* a reply has shown what requests cost, or that the server won't say */
+    double highest_cost; /* of one request, */
+    gsize highest_bytes; /* and its size; 0 if unknown */
+};
+
+Budget *budget_new(double limit_usd, const Usage *earlier) {
+    Budget *budget = g_new0(Budget, 1);
+    budget->limit = limit_usd;
+    budget->spent = earlier->cost_usd;
+    budget->highest_cost = earlier->requests ? earlier->cost_usd / (double)earlier->requests : 0;
+    return budget;
+}
+
+void budget_free(Budget *budget) {
+    g_free(budget);
+}
+
+static double likely_cost(const Budget *budget, gsize bytes) {
+    double growth = budget->highest_bytes ? (double)bytes / (double)budget->highest_bytes : 1;
+    return budget->highest_cost * MAX(growth, 1);
+}
+
+static gboolean fits(const Budget *budget, double amount) {
+    return budget->spent < budget->limit && budget->spent + amount <= budget->limit + ROUNDING;
+}
+
+static gboolean may_send(const Budget *budget, const BudgetClaim *claim, double cost) {
+    if (!budget->answered && budget->in_flight)
+        return FALSE;
+    /* A new conversation leaves room for the open ones to finish, so that the last of the money
+     * buys whole briefs and not the first halves of many. */
+    double owed =
+        claim->open ? 0 : cost * budget->open_conversations * budget->longest_conversation;
+    return fits(budget, budget->reserved + owed + cost);
+}
+
+gboolean budget_reserve(Budget *budget, BudgetClaim *claim, gsize request_bytes, Cancel *cancel,
+                        GError **error) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&budget->lock);
+    double cost;
+    while (cost = likely_cost(budget, request_bytes), !may_send(budget, claim, cost)) {
+        if (!fits(budget, cost))
+            return fail(error, ERROR_BUDGET,
+                        "The budget of $%g is used up ($%.4f spent). Raise budget_usd or --budget.",
+                        budget->limit, budget->spent);
+        if (!cancel_wait(cancel, &budget->changed, &budget->lock, error))
+            return FALSE;
+    }
+    budget->open_conversations += !claim->open;
+    budget->in_flight++;
+    budget->reserved += cost;
+    *claim = (BudgetClaim){TRUE, claim->requests, request_bytes, cost};
+    return TRUE;
+}
+
+void budget_settle(Budget *budget, BudgetClaim *claim, const Usage *usage, gboolean answered) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&budget->lock);
+    budget->reserved = --budget->in_flight ? budget->reserved - claim->reserved : 0;
+    budget->spent += usage->cost_usd;
+    budget->answered |= answered;
+    claim->requests += answered;
+    budget->longest_conversation = MAX(budget->longest_conversation, claim->requests);
+    if (usage->cost_usd > 0 && usage->cost_usd >= budget->highest_cost) {
+        gboolean same = usage->cost_usd == budget->highest_cost;
+        budget->highest_bytes = MAX(claim->request_bytes, same ? budget->highest_bytes : 0);
+        budget->highest_cost = usage->cost_usd;
+    }
+    g_cond_broadcast(&budget->changed);
+}
+
+void budget_close(Budget *budget, BudgetClaim *claim) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&budget->lock);
+    budget->open_conversations -= claim->open;
+    claim->open = FALSE;
+    g_cond_broadcast(&budget->changed);
+}

@@ -1,0 +1,29 @@
+/* A conversation's state, shared by the files of the loop. */
+#pragma once
+
+#include "agent/agent.h"
+
+struct Conversation {
+    const Agent *agent;
+    Subscriber subscriber;
+    ToolContext context;
+    json_t *tools;
+    GPtrArray *tool_owners; /* the Toolset of each entry of `tools` */
+    GPtrArray *messages;
+    BudgetClaim claim;
+    guint requests; /* answered ones: a retry does not count */
+    gint64 tokens;
+};
+
+static inline gboolean conversation_emit(Conversation *conversation, const Event *event,
+                                         GError **error) {
+    return conversation->subscriber.notify(event, conversation->subscriber.context, error);
+}
+
+/* Gets the model's next reply, within the budget and with retries. */
+gboolean conversation_request(Conversation *conversation, ModelReply *reply, GError **error);
+
+/* Answers each call of the assistant's message, in order. With `refusal`, none is run and each
+ * gets that text. */
+gboolean conversation_run_calls(Conversation *conversation, const Message *message,
+                                const char *refusal, GError **error);

@@ -1,0 +1,140 @@
+#include "net/http.h"
+
+#include "base/error.h"
+
+#include <curl/curl.h>
+
+#define CONNECT_TIMEOUT_MS 15000L
+#define LONGEST_ERROR_BODY (64 << 10)
+#define LONGEST_BODY (64 << 20)
+
+typedef struct curl_slist HeaderList;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeaderList, curl_slist_free_all)
+
+typedef struct {
+    const HttpRequest *request;
+    HttpResponse *response;
+    CURL *easy;
+    gsize received;
+    gint64 last_activity;
+    GError *error;
+} Transfer;
+
+static void free_connections(gpointer multi) {
+    curl_multi_cleanup(multi);
+}
+
+static CURLM *thread_connections(void) {
+    static GPrivate key = G_PRIVATE_INIT(free_connections);
+    static gsize initialised;
+    if (g_once_init_enter(&initialised)) {
+        curl_global_init(CURL_GLOBAL_DEFAULT);
+        g_once_init_leave(&initialised, TRUE);
+    }
+    if (!g_private_get(&key))
+        g_private_set(&key, curl_multi_init());
+    return g_private_get(&key);
+}
+
+void http_response_clear(HttpResponse *response) {
+    if (response->error_body)
+        g_string_free(response->error_body, TRUE);
+}
+
+static size_t take_body(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void *context) {
+    Transfer *transfer = context;
+    HttpResponse *response = transfer->response;
+    transfer->last_activity = g_get_monotonic_time();
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &response->status);
+    if ((transfer->received += size) > LONGEST_BODY)
+        error_set(&transfer->error, ERROR_FAILED, "the reply is longer than %d MB",
+                  LONGEST_BODY >> 20);
+    else if (response->status / 100 == 2)
+        transfer->request->on_body(bytes, size, transfer->request->context, &transfer->error);
+    else if (response->error_body->len < LONGEST_ERROR_BODY)
+        g_string_append_len(response->error_body, bytes, (gssize)size);
+    return transfer->error ? CURL_WRITEFUNC_ERROR : size;
+}
+
+static void configure(Transfer *transfer, HeaderList *headers) {
+    const HttpRequest *request = transfer->request;
+    CURL *easy = transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "smew/" SMEW_VERSION);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body->str);
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->len);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->total_timeout / 1000));
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    /* The library reads no variable for this, though the curl program and OpenSSL do. */
+    if (g_getenv("SSL_CERT_FILE"))
+        curl_easy_setopt(easy, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
+}
+
+static void note_outcome(Transfer *transfer, CURLcode code) {
+    if (code == CURLE_OK || transfer->error)
+        return;
+    curl_off_t sent_at = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_PRETRANSFER_TIME_T, &sent_at);
+    gboolean never_connected =
+        code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
+        code == CURLE_COULDNT_RESOLVE_PROXY || code == CURLE_PEER_FAILED_VERIFICATION ||
+        code == CURLE_SSL_CONNECT_ERROR || !sent_at;
+    error_set(&transfer->error, never_connected ? ERROR_UNREACHABLE : ERROR_TRANSIENT, "%s",
+              curl_easy_strerror(code));
+}
+
+static void drive(Transfer *transfer, CURLM *multi, Cancel *cancel) {
+    GTimeSpan patience = transfer->request->stall_timeout;
+    for (int running; cancel_check(cancel, &transfer->error);) {
+        CURLMcode code = curl_multi_perform(multi, &running);
+        if (code != CURLM_OK || !running) {
+            const CURLMsg *done = curl_multi_info_read(multi, &running);
+            note_outcome(transfer, done ? done->data.result : CURLE_FAILED_INIT);
+            return;
+        }
+        GTimeSpan left = transfer->last_activity + patience - g_get_monotonic_time();
+        if (left <= 0) {
+            error_set(&transfer->error, ERROR_TRANSIENT, "nothing arrived for %g s",
+                      (double)patience / G_TIME_SPAN_SECOND);
+            return;
+        }
+        struct curl_waitfd stop = {cancel_fd(cancel), CURL_WAIT_POLLIN};
+        curl_multi_poll(multi, &stop, 1, (int)MIN(left / 1000 + 1, 1000), NULL);
+    }
+}
+
+gboolean http_post(const HttpRequest *request, HttpResponse *response, Cancel *cancel,
+                   GError **error) {
+    CURLM *multi = thread_connections();
+    *response = (HttpResponse){.error_body = g_string_new(NULL)};
+    Transfer transfer = {request, response, curl_easy_init(), 0, g_get_monotonic_time()};
+    /* Without this, curl spends a round trip asking leave to send a large body. */
+    g_autoptr(HeaderList) headers = curl_slist_append(NULL, "Expect:");
+    for (const char *const *header = request->headers; *header; header++)
+        headers = curl_slist_append(headers, *header);
+    configure(&transfer, headers);
+
+    curl_multi_add_handle(multi, transfer.easy);
+    drive(&transfer, multi, cancel);
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(transfer.easy, CURLINFO_RESPONSE_CODE, &response->status);
+    curl_easy_getinfo(transfer.easy, CURLINFO_RETRY_AFTER, &seconds);
+    response->retry_after = CLAMP(seconds, 0, G_MAXINT) * G_TIME_SPAN_SECOND;
+    curl_multi_remove_handle(multi, transfer.easy);
+    curl_easy_cleanup(transfer.easy);
+    return !transfer.error || error_forward(error, &transfer.error);
+}
+
+gboolean http_status_is_transient(long status) {
+    return status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501);
+}
+
+GTimeSpan http_backoff(guint failures) {
+    double longest = (double)(250 * G_TIME_SPAN_MILLISECOND << MIN(failures, 7));
+    return (GTimeSpan)(longest * g_random_double_range(0.6, 1));
+}

@@ -1,0 +1,66 @@
+#include "tools/preview.h"
+
+#include "base/text.h"
+
+#define LONGEST_HEADER 3000
+#define LONGEST_NAME 80
+
+void preview_append_value(GString *out, const char *text, gsize max_characters) {
+    if (!text) {
+        g_string_append(out, "NULL");
+        return;
+    }
+    g_autofree char *shown = text_shorten(text, max_characters);
+    gboolean needs_quotes = !*shown || *shown == ' ' || *shown == '"' ||
+                            g_str_has_suffix(shown, " ") || g_str_equal(shown, "NULL");
+    for (const char *c = shown; *c && !needs_quotes; c++)
+        needs_quotes = *c == '|' || g_ascii_iscntrl(*c);
+    g_autoptr(json_t) quoted = needs_quotes ? json_text(shown) : NULL;
+    if (quoted)
+        json_append(out, quoted);
+    else
+        g_string_append(out, shown);
+    if (!g_str_equal(shown, text))
+        g_string_append_printf(out, "[cut from %ld characters]", g_utf8_strlen(text, -1));
+}
+
+/* Returns how many columns fit. */
+static guint append_header(GString *out, const Result *result) {
+    gsize start = out->len;
+    guint shown = 0;
+    for (; shown < result_column_count(result) && out->len - start < LONGEST_HEADER; shown++) {
+        const Column *column = result_column(result, shown);
+        g_autofree char *type = text_shorten(column->type, LONGEST_NAME);
+        g_string_append(out, shown ? "|" : "");
+        preview_append_value(out, column->name, LONGEST_NAME);
+        g_string_append_printf(out, " %s", type);
+    }
+    return shown;
+}
+
+void preview_append(GString *out, const Handle *handle, const PreviewLimits *limits) {
+    const Result *result = handle->result;
+    gsize rows = result_row_count(result), start = out->len;
+    g_string_append_printf(out, "%s: %zu row%s\n", handle->name, rows, rows == 1 ? "" : "s");
+    guint columns = append_header(out, result);
+    gsize cell_limit = CLAMP(limits->max_bytes / MAX(columns, 1), 32, limits->max_cell_characters);
+    gsize row = limits->first_row;
+    for (; row < rows && row - limits->first_row < limits->max_rows; row++) {
+        gsize before = out->len;
+        for (guint i = 0; i < columns; i++) {
+            g_string_append_c(out, i ? '|' : '\n');
+            preview_append_value(out, result_text(result, row, i), cell_limit);
+        }
+        if (out->len - start > limits->max_bytes && row > limits->first_row) {
+            g_string_truncate(out, before);
+            break;
+        }
+    }
+    if (limits->first_row || row < rows)
+        g_string_append_printf(out,
+                               "\n[cut: rows %zu to %zu of %zu shown. Query %s, or use display.]",
+                               limits->first_row + 1, row, rows, handle->name);
+    if (columns < result_column_count(result))
+        g_string_append_printf(out, "\n[cut: %u of %u columns shown. Select the others from %s.]",
+                               columns, result_column_count(result), handle->name);
+}

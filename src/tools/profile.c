@@ -1,0 +1,201 @@
+#include "tools/profile.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "data/sql_text.h"
+#include "tools/preview.h"
+
+#define SAMPLE_ROWS 300
+#define MOST_LISTED_VALUES 16
+#define LONGEST_VALUE 40
+#define MOST_PROFILES 12
+/* Above this many rows, listing a column's values would cost more than it saves. */
+#define MOST_ROWS_TO_LIST 5000000
+
+typedef struct {
+    Engine *engine;
+    GTimeSpan timeout;
+    Cancel *cancel;
+} Prober;
+
+/* A profile is a courtesy: if a probe fails, the model goes without that part. */
+static Result *probe(const Prober *prober, const char *sql) {
+    Query query = {sql, .timeout = MIN(prober->timeout, 5 * G_TIME_SPAN_SECOND)};
+    return prober->engine->query(prober->engine, &query, prober->cancel, NULL);
+}
+
+/* Up to one more distinct value than is ever listed. The strings belong to `sample`. */
+static GPtrArray *distinct_values(const Result *sample, guint column, gboolean *has_nulls) {
+    GPtrArray *values = g_ptr_array_new();
+    for (gsize row = 0; sample && row < result_row_count(sample); row++) {
+        const char *text = result_text(sample, row, column);
+        *has_nulls |= !text;
+        if (text && values->len <= MOST_LISTED_VALUES &&
+            !g_ptr_array_find_with_equal_func(values, text, g_str_equal, NULL))
+            g_ptr_array_add(values, (char *)text);
+    }
+    return values;
+}
+
+static gboolean has_range(const Column *column) {
+    return column->kind == TYPE_TIME || column_is_numeric(column);
+}
+
+static gboolean is_category(const Column *column, const Result *sample, guint index) {
+    gboolean has_nulls = FALSE;
+    g_autoptr(GPtrArray) values = distinct_values(sample, index, &has_nulls);
+    for (guint i = 0; i < values->len; i++) {
+        if (strlen(values->pdata[i]) > (gsize)2 * LONGEST_VALUE)
+            return FALSE;
+    }
+    return column->kind == TYPE_TEXT && values->len && values->len <= MOST_LISTED_VALUES;
+}
+
+/* One row: the row count, then for each column a JSON list (a range, or a category's values) or
+ * NULL. */
+static Result *probe_whole_table(const Prober *prober, const Table *table, const Result *sample,
+                                 guint columns) {
+    g_autoptr(GString) sql = g_string_new("SELECT count(*)");
+    g_autoptr(GString) lists = g_string_new(NULL);
+    for (guint i = 0; i < columns; i++) {
+        const Column *column = &g_array_index(table->columns, Column, i);
+        g_autofree char *name = sql_name(column->name);
+        if (has_range(column)) {
+            g_string_append_printf(sql, ", to_json([min(%s), max(%s)]::VARCHAR[])", name, name);
+        } else if (is_category(column, sample, i)) {
+            g_string_append_printf(sql,
+                                   ", (SELECT to_json(list(v ORDER BY n DESC, v)) FROM (SELECT %s "
+                                   "AS v, count(*) AS n FROM (SELECT %s FROM %s LIMIT %d) "
+                                   "WHERE v IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT %d))",
+                                   name, name, table->sql, MOST_ROWS_TO_LIST,
+                                   MOST_LISTED_VALUES + 1);
+        } else {
+            g_string_append(sql, ", NULL");
+        }
+    }
+    g_string_append_printf(sql, " FROM %s", table->sql);
+    return probe(prober, sql->str);
+}
+
+static void append_values(GString *out, const char *label, const GPtrArray *values, guint most) {
+    gsize start = out->len;
+    for (guint i = 0; i < MIN(values->len, most); i++) {
+        g_string_append(out, i ? "|" : label);
+        preview_append_value(out, values->pdata[i], LONGEST_VALUE);
+        if (most < values->len && out->len - start > LONGEST_VALUE)
+            break;
+    }
+}
+
+static void append_column(GString *out, const Column *column, guint index, const Result *sample,
+                          const Result *whole) {
+    g_autofree char *name = sql_name(column->name);
+    g_autofree char *type = text_one_line(column->type, 120);
+    g_string_append_printf(out, "\n %s %s", name, type);
+    gboolean has_nulls = FALSE;
+    g_autoptr(GPtrArray) examples = distinct_values(sample, index, &has_nulls);
+    g_autoptr(json_t) list = whole ? json_parse(result_text(whole, 0, index + 1)) : NULL;
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (gsize i = 0; json_is_string(json_array_get(list, i)); i++)
+        g_ptr_array_add(known, (char *)json_string_value(json_array_get(list, i)));
+
+    if (has_range(column) && known->len == 2)
+        g_string_append_printf(out, " %s to %s", (char *)known->pdata[0], (char *)known->pdata[1]);
+    else if (known->len && known->len <= MOST_LISTED_VALUES &&
+             result_number(whole, 0, 0) <= MOST_ROWS_TO_LIST)
+        append_values(out, " all: ", known, known->len);
+    else
+        append_values(out, " e.g. ", known->len ? known : examples, known->len ? 6 : 2);
+    if (has_nulls)
+        g_string_append(out, " (has NULLs)");
+}
+
+static void append_table(GString *out, const Prober *prober, const Table *table, gsize max_bytes) {
+    gsize start = out->len;
+    guint detailed = MIN(table->columns->len, max_bytes / 64);
+    g_autoptr(GString) sql = g_string_new("SELECT NULL");
+    for (guint i = 0; i < detailed; i++) {
+        g_autofree char *name = sql_name(g_array_index(table->columns, Column, i).name);
+        if (!i)
+            g_string_assign(sql, "SELECT ");
+        g_string_append_printf(sql, "%sleft(%s::VARCHAR, 1000)", i ? ", " : "", name);
+    }
+    g_string_append_printf(sql, " FROM (FROM %s LIMIT %d)", table->sql, SAMPLE_ROWS);
+    g_autoptr(Result) sample = probe(prober, sql->str);
+    g_autoptr(Result) whole = probe_whole_table(prober, table, sample, detailed);
+
+    g_string_append(out, table->sql);
+    if (whole)
+        g_string_append_printf(out, " (%s rows)", result_text(whole, 0, 0));
+    guint i = 0;
+    for (; i < table->columns->len && out->len - start < max_bytes; i++)
+        append_column(out, &g_array_index(table->columns, Column, i), i,
+                      i < detailed ? sample : NULL, i < detailed ? whole : NULL);
+    if (i < table->columns->len)
+        g_string_append_printf(out, "\n [cut: %u more columns. Run DESCRIBE %s.]",
+                               table->columns->len - i, table->sql);
+    g_string_append_c(out, '\n');
+}
+
+typedef struct {
+    const Table *table;
+    guint score;
+} Match;
+
+static guint relevance(const Table *table, GStrv words) {
+    guint score = 0;
+    for (GStrv word = words; *word; word++) {
+        score += !g_ascii_strcasecmp(table->name, *word) ? 100 : 0;
+        if (strlen(*word) < 3)
+            continue;
+        g_autofree char *stem = g_strndup(*word, strlen(*word) - g_str_has_suffix(*word, "s"));
+        score += strcasestr(table->name, stem) ? 10 : 0;
+        guint i = 0;
+        while (i < table->columns->len &&
+               !strcasestr(g_array_index(table->columns, Column, i).name, stem))
+            i++;
+        score += i < table->columns->len;
+    }
+    return score;
+}
+
+static int by_score(gconstpointer a, gconstpointer b) {
+    return (int)((const Match *)b)->score - (int)((const Match *)a)->score;
+}
+
+static GArray *rank_tables(const Catalog *catalog, const char *topic) {
+    g_autofree char *start = text_shorten(topic, 1000);
+    g_auto(GStrv) words = g_strsplit_set(start, " \t\n,;:?!()\"'`", -1);
+    GArray *matches = g_array_new(FALSE, FALSE, sizeof(Match));
+    for (guint i = 0; i < catalog->tables->len; i++) {
+        Match match = {catalog->tables->pdata[i], relevance(catalog->tables->pdata[i], words)};
+        g_array_append_val(matches, match);
+    }
+    g_array_sort(matches, by_score);
+    return matches;
+}
+
+gboolean profile_append(GString *out, Engine *engine, const char *topic, gsize max_bytes,
+                        GTimeSpan timeout, Cancel *cancel, GError **error) {
+    const Catalog *catalog = engine->catalog(engine, cancel, error);
+    if (!catalog)
+        return FALSE;
+    g_autoptr(GArray) matches = rank_tables(catalog, topic);
+    gsize end = out->len + max_bytes;
+    guint next = 0;
+    for (; next < MIN(matches->len, MOST_PROFILES); next++) {
+        const Table *table = g_array_index(matches, Match, next).table;
+        if (next && out->len + (gsize)32 * table->columns->len > end)
+            break;
+        append_table(out, &(Prober){engine, timeout, cancel}, table, end - out->len);
+    }
+    end = MAX(end, out->len + 300);
+    for (guint first = next; next < matches->len && out->len < end; next++)
+        g_string_append_printf(out, "%s%s", next == first ? "Other tables (see schema): " : ", ",
+                               g_array_index(matches, Match, next).table->sql);
+    if (next < matches->len)
+        g_string_append_printf(out, " and %u more", matches->len - next);
+    if (!matches->len)
+        g_string_append(out, "There are no tables.");
+    return cancel_check(cancel, error);
+}

@@ -1,0 +1,17 @@
+#include "tools/profile.h"
+#include "tools/tool.h"
+
+static gboolean run(const json_t *arguments, const ToolContext *context, ToolOutput *output,
+                    GError **error) {
+    const char *search = json_get_string(arguments, "search");
+    return profile_append(output->text, context->engine, search ? search : "", 5000,
+                          context->query_timeout, context->cancel, error);
+}
+
+const Tool schema_tool = {
+    "schema",
+    "Describe tables that the prompt does not.",
+    (const Parameter[]){{"search", "string", "Table names, or words in table or column names"},
+                        {NULL}},
+    run,
+};
