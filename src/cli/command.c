@@ -1,0 +1,134 @@
+#include "cli/command.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "data/source.h"
+
+const Flag json_flag = {"json", NULL, "Print the result as JSON"};
+const Flag model_flag = {"model", "PROVIDER:NAME", "The model (default: SMEW_MODEL)", "model"};
+const Flag budget_flag = {"budget", "USD", "The most to spend (default: 5)", "budget_usd"};
+const Flag max_requests_flag = {"max-requests", "N", "For each conversation (default: 25)",
+                                "max_requests"};
+const Flag query_timeout_flag = {"query-timeout", "TIME", "For each query (default: 30s)",
+                                 "query_timeout"};
+const Flag model_timeout_flag = {
+    "model-timeout", "TIME", "The longest silence from the model (default: 5m)", "model_timeout"};
+const Flag memory_limit_flag = {"memory-limit", "SIZE", "For the SQL engine (default: 4GB)",
+                                "memory_limit"};
+
+static gboolean collect_value(const char *option, const char *value, gpointer flags,
+                              G_GNUC_UNUSED GError **error) {
+    const char *name = option + strspn(option, "-");
+    if (!json_get(flags, name))
+        json_object_set_new(flags, name, json_array());
+    json_array_append_new(json_get(flags, name), json_text(value));
+    return TRUE;
+}
+
+static GOptionContext *describe_options(const Command *command, json_t *flags) {
+    GOptionContext *context = g_option_context_new(command->arguments);
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, flags, NULL);
+    for (const Flag *const *flag = command->flags; *flag; flag++) {
+        GOptionEntry entries[2] = {{
+            .long_name = (*flag)->name,
+            .flags = (*flag)->placeholder ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+            .arg = G_OPTION_ARG_CALLBACK,
+            .arg_data = (gpointer)collect_value,
+            .description = (*flag)->help,
+            .arg_description = (*flag)->placeholder,
+        }};
+        g_option_group_add_entries(group, entries);
+    }
+    g_option_context_set_main_group(context, group);
+    g_option_context_set_summary(context, command->summary);
+    /* SQL can start with "-- a comment", which is no option. */
+    g_option_context_set_ignore_unknown_options(context, TRUE);
+    return context;
+}
+
+static gboolean reject_option(const Command *command, const char *word, GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (const Flag *const *flag = command->flags; *flag; flag++)
+        g_ptr_array_add(names, (char *)(*flag)->name);
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    return fail(error, ERROR_USAGE, "smew %s has no option %s. Did you mean --%s?", command->name,
+                name, text_nearest(name + strspn(name, "-"), (const char *const *)names->pdata));
+}
+
+gboolean invocation_parse(Invocation *invocation, char **words, GError **error) {
+    const Command *command = invocation->command;
+    g_autofree char *program = g_strconcat("smew ", command->name, NULL);
+    g_set_prgname(program);
+    invocation->flags = json_object();
+    g_autoptr(GOptionContext) context = describe_options(command, invocation->flags);
+    g_auto(GStrv) rest = g_strdupv(words);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &rest, &cause))
+        return fail(error, ERROR_USAGE, "%s. See %s --help.", cause->message, program);
+
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    gboolean options_ended = FALSE;
+    for (GStrv word = rest + 1; *word; word++) {
+        if (!options_ended && g_str_equal(*word, "--"))
+            options_ended = TRUE;
+        else if (!options_ended && **word == '-' && strcspn(*word, "=") <= strcspn(*word, " \n"))
+            return reject_option(command, *word, error);
+        else
+            g_strv_builder_add(arguments, *word);
+    }
+    invocation->arguments = g_strv_builder_end(arguments);
+    guint count = g_strv_length(invocation->arguments);
+    return (count >= command->min_arguments && count <= command->max_arguments) ||
+           fail(error, ERROR_USAGE, "Usage: %s %s\nSee %s --help.", program, command->arguments,
+                program);
+}
+
+void invocation_clear(Invocation *invocation) {
+    g_strfreev(invocation->arguments);
+    json_decref(invocation->flags);
+}
+
+gboolean invocation_has(const Invocation *invocation, const char *flag) {
+    return json_get(invocation->flags, flag) != NULL;
+}
+
+const char *invocation_value(const Invocation *invocation, const char *flag) {
+    const json_t *values = json_get(invocation->flags, flag);
+    return json_string_value(json_array_get(values, json_array_size(values) - 1));
+}
+
+GStrv invocation_list(const Invocation *invocation, const char *flag) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    gsize i;
+    const json_t *value;
+    json_array_foreach (json_get(invocation->flags, flag), i, value) {
+        g_auto(GStrv) parts = g_regex_split_simple("(?<!\\\\),", json_string_value(value), 0, 0);
+        for (GStrv part = parts; *part; part++) {
+            g_autoptr(GString) item = g_string_new(g_strstrip(*part));
+            g_string_replace(item, "\\,", ",", 0);
+            g_strv_builder_add(builder, item->str);
+        }
+    }
+    return i ? g_strv_builder_end(builder) : NULL;
+}
+
+gboolean invocation_configure(const Invocation *invocation, Mission *mission, guint first_source,
+                              GError **error) {
+    if (!text_is_blank(g_getenv("SMEW_MODEL")))
+        g_set_str(&mission->model, g_getenv("SMEW_MODEL"));
+    for (const Flag *const *flag = invocation->command->flags; *flag; flag++) {
+        const char *value = invocation_value(invocation, (*flag)->name);
+        if (value && (*flag)->mission_key &&
+            !mission_set(mission, (*flag)->mission_key, value, error)) {
+            g_prefix_error(error, "--%s: ", (*flag)->name);
+            return FALSE;
+        }
+    }
+    if (!g_strcmp0(mission->model, "none"))
+        g_clear_pointer(&mission->model, g_free);
+    for (GStrv argument = invocation->arguments + first_source; *argument; argument++) {
+        if (!sources_add_argument(mission->sources, *argument, error))
+            return FALSE;
+    }
+    return TRUE;
+}

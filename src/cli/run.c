@@ -1,0 +1,79 @@
+#include "base/error.h"
+#include "cli/console.h"
+#include "cli/run_progress.h"
+#include "cli/run_view.h"
+
+static const Flag prompt_flag = {"prompt", "TEXT", "The request, in place of the mission's"};
+static const Flag only_flag = {"only", "A,B",
+                               "Brief these entities alone. Write a comma in a name as \\,"};
+static const Flag until_flag = {"until", "DATE", "The window's last day, or data or now"};
+static const Flag resume_flag = {"resume", NULL, "Continue the mission's last unfinished run"};
+static const Flag concurrency_flag = {"concurrency", "N", "Conversations at once (default: 4)",
+                                      "concurrency"};
+static const Flag max_entities_flag = {"max-entities", "N", "Brief the busiest N alone",
+                                       "max_entities"};
+
+static Mission *load_mission(const Invocation *invocation, GError **error) {
+    static const char *const planning_flags[] = {"prompt", "only", "until", "max-entities"};
+    for (gsize i = 0; i < G_N_ELEMENTS(planning_flags); i++) {
+        if (invocation_has(invocation, "resume") && invocation_has(invocation, planning_flags[i]))
+            console_note(STYLE_DIM, "A resumed run keeps its plan, so --%s has no effect.",
+                         planning_flags[i]);
+    }
+    g_autoptr(Mission) mission = mission_load(invocation->arguments[0], error);
+    if (!mission || !invocation_configure(invocation, mission, 1, error))
+        return NULL;
+    const char *until = invocation_value(invocation, "until");
+    if (until && !mission->scan)
+        return fail_null(error, ERROR_USAGE, "--until needs a mission with a scan. Add one.");
+    if (until)
+        g_set_str(&mission->scan->until, until);
+    return g_steal_pointer(&mission);
+}
+
+static ExitStatus run(const Invocation *invocation, GError **error) {
+    g_autoptr(Mission) mission = load_mission(invocation, error);
+    g_autoptr(Store) store = mission ? store_open(error) : NULL;
+    if (!store)
+        return EXIT_FAILED;
+    g_auto(GStrv) only = invocation_list(invocation, "only");
+    RunProgress progress = {.resuming = invocation_has(invocation, "resume")};
+    RunRequest request = {mission,
+                          invocation_value(invocation, "prompt"),
+                          (const char *const *)only,
+                          progress.resuming,
+                          store,
+                          run_progress_observer(&progress),
+                          invocation->cancel};
+    g_autofree char *id = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!mission_run(&request, &id, &cause))
+        return id ? fail(error, cause->code,
+                         "%s\nFinished briefs are stored in run %s. Add --resume to continue it.",
+                         cause->message, id)
+                  : error_forward(error, &cause);
+
+    g_autoptr(Run) stored = store_find_run(store, id, error);
+    if (!stored ||
+        !run_view_print(store, stored, (RunViewOptions){invocation_has(invocation, "json")}, error))
+        return EXIT_FAILED;
+    run_view_print_summary(stored);
+    if (!stored->by_status[BRIEF_FAILED] && !stored->by_status[BRIEF_SKIPPED])
+        return EXIT_DONE;
+    console_note(NULL, "%s --resume to try the rest again.",
+                 stored->by_status[BRIEF_SKIPPED] ? "The budget is used up. Raise it, and add"
+                                                  : "Add");
+    return EXIT_PARTIAL;
+}
+
+const Command run_command = {
+    "run",
+    "MISSION [SOURCE...]",
+    "Run a mission: one brief for each entity",
+    1,
+    G_MAXUINT,
+    (const Flag *[]){&model_flag, &prompt_flag, &only_flag, &until_flag, &resume_flag, &json_flag,
+                     &concurrency_flag, &max_entities_flag, &budget_flag, &max_requests_flag,
+                     &query_timeout_flag, &model_timeout_flag, &memory_limit_flag, NULL},
+    run,
+};

@@ -1,0 +1,13 @@
+/* Shows a run on stderr while it goes. */
+#pragma once
+
+#include "mission/runner.h"
+
+typedef struct {
+    gboolean shows_calls; /* each query as it runs; else a line for each brief */
+    gboolean resuming;
+    guint total;
+    gint finished; /* atomic */
+} RunProgress;
+
+RunObserver run_progress_observer(RunProgress *progress);

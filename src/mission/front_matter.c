@@ -1,0 +1,194 @@
+#include "mission/front_matter.h"
+
+#include "base/error.h"
+#include "base/secret.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define LARGEST_FILE (1 << 20)
+/* libyaml's time grows with the square of the nesting. */
+#define DEEPEST_NESTING 32
+
+static GString *read_text(const char *path, GError **error) {
+    g_autoptr(GString) text = g_string_set_size(g_string_new(NULL), LARGEST_FILE + 1);
+    FILE *file = fopen(path, "rbe");
+    gsize size = file ? fread(text->str, 1, text->len, file) : 0;
+    int problem = !file || ferror(file) ? errno : 0;
+    g_clear_pointer(&file, fclose);
+    if (problem)
+        return fail_null(error, ERROR_USAGE, "Cannot read %s: %s. Check the path.", path,
+                         g_strerror(problem));
+    if (size > LARGEST_FILE)
+        return fail_null(error, ERROR_USAGE,
+                         "%s is over 1 MB. Give the Markdown file here, and list the data under "
+                         "its sources.",
+                         path);
+    g_string_truncate(text, size);
+    if (!g_utf8_validate_len(text->str, text->len, NULL))
+        return fail_null(error, ERROR_USAGE, "%s is not UTF-8 text. Save it as UTF-8.", path);
+    if (g_str_has_prefix(text->str, "\xef\xbb\xbf"))
+        g_string_erase(text, 0, 3);
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n?", text->str, 0, 0);
+    return g_string_new_take(g_strjoinv("\n", lines));
+}
+
+static gboolean is_too_deep(const char *yaml, gsize length) {
+    yaml_parser_t parser;
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const guchar *)yaml, length);
+    int depth = 0;
+    yaml_event_t event;
+    while (depth <= DEEPEST_NESTING && yaml_parser_parse(&parser, &event) && event.type) {
+        depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
+        depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+    return depth > DEEPEST_NESTING;
+}
+
+static gboolean parse_yaml(FrontMatter *front, const char *yaml, gsize length, GError **error) {
+    if (is_too_deep(yaml, length))
+        return fail(error, ERROR_USAGE, "%s nests more than %d levels deep. Flatten it.",
+                    front->path, DEEPEST_NESTING);
+    yaml_parser_t parser;
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const guchar *)yaml, length);
+    front->loaded = yaml_parser_load(&parser, &front->document);
+    if (!front->loaded)
+        error_set(error, ERROR_USAGE,
+                  "%s:%zu: This is not valid YAML (%s). Indent with spaces, and put quotes around "
+                  "a value that holds \": \" or starts with a symbol.",
+                  front->path, front->first_line + parser.problem_mark.line, parser.problem);
+    yaml_parser_delete(&parser);
+    return front->loaded;
+}
+
+/* The start of the next line if this one is a fence, or NULL. */
+static const char *after_fence(const char *line) {
+    if (!g_str_has_prefix(line, "---"))
+        return NULL;
+    const char *end = line + 3 + strspn(line + 3, " \t");
+    return *end == '\n' ? end + 1 : *end ? NULL : end;
+}
+
+char *front_matter_read(FrontMatter *front, const char *path, GError **error) {
+    *front = (FrontMatter){path, .first_line = 2};
+    g_autoptr(GString) text = read_text(path, error);
+    if (!text)
+        return NULL;
+    const char *start = text->str;
+    for (; g_ascii_isspace(*start); start++)
+        front->first_line += *start == '\n';
+    const char *yaml = after_fence(start);
+    if (!yaml)
+        return g_strstrip(g_strdup(start));
+    const char *line = yaml;
+    while (*line && !after_fence(line)) {
+        line += strcspn(line, "\n");
+        line += *line == '\n';
+    }
+    if (!*line)
+        return fail_null(error, ERROR_USAGE,
+                         "%s:%u: The front matter never ends. Close it with a line of ---.", path,
+                         front->first_line - 1);
+    return parse_yaml(front, yaml, line - yaml, error) ? g_strstrip(g_strdup(after_fence(line)))
+                                                       : NULL;
+}
+
+void front_matter_clear(FrontMatter *front) {
+    if (front->loaded)
+        yaml_document_delete(&front->document);
+}
+
+yaml_node_t *front_matter_root(FrontMatter *front) {
+    return front->loaded ? yaml_document_get_root_node(&front->document) : NULL;
+}
+
+gboolean front_matter_locate(const FrontMatter *front, const yaml_node_t *node, GError **error) {
+    g_prefix_error(error, "%s:%zu: ", front->path, front->first_line + node->start_mark.line);
+    return FALSE;
+}
+
+gboolean front_matter_is_null(const yaml_node_t *node) {
+    return node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+           g_strv_contains((const char *[]){"", "~", "null", NULL},
+                           (const char *)node->data.scalar.value);
+}
+
+/* Runs after parsing, so a variable's value can never change the YAML's structure. */
+static char *expand_variables(const char *text, GError **error) {
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));) {
+        g_autofree char *name = g_strndup(open + 2, close - open - 2);
+        char *fallback = strstr(name, ":-");
+        if (fallback)
+            *fallback = '\0';
+        const char *value = secret_getenv(name);
+        if (!value && !fallback && !g_getenv(name))
+            return fail_null(error, ERROR_USAGE,
+                             "The variable %s is not set. Set it, or write ${%s:-default}.", name,
+                             name);
+        g_string_append_len(out, text, open - text);
+        g_string_append(out, value ? value : fallback ? fallback + 2 : "");
+        text = close + 1;
+    }
+    g_string_append(out, text);
+    return g_utf8_make_valid(out->str, -1);
+}
+
+char *front_matter_text(FrontMatter *front, const yaml_node_t *node, const char *key,
+                        GError **error) {
+    char *text =
+        node->type == YAML_SCALAR_NODE
+            ? expand_variables((const char *)node->data.scalar.value, error)
+            : fail_null(error, ERROR_USAGE,
+                        "%s takes one value. Put it in quotes if it starts with { or [.", key);
+    if (!text)
+        front_matter_locate(front, node, error);
+    return text;
+}
+
+GStrv front_matter_list(FrontMatter *front, const yaml_node_t *node, const char *key,
+                        GError **error) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    gboolean is_list = node->type == YAML_SEQUENCE_NODE;
+    const yaml_node_item_t *items = is_list ? node->data.sequence.items.start : NULL;
+    gsize count = is_list ? (gsize)(node->data.sequence.items.top - items) : 1;
+    g_autofree char *what = g_strconcat("Each entry of ", key, NULL);
+    for (gsize i = 0; i < count; i++) {
+        const yaml_node_t *item =
+            is_list ? yaml_document_get_node(&front->document, items[i]) : node;
+        char *text = front_matter_text(front, item, what, error);
+        if (!text)
+            return NULL;
+        g_strv_builder_take(builder, text);
+    }
+    return g_strv_builder_end(builder);
+}
+
+gboolean front_matter_each(FrontMatter *front, const yaml_node_t *mapping, const char *key,
+                           EntryHandler handler, gpointer context, GError **error) {
+    if (mapping->type != YAML_MAPPING_NODE) {
+        error_set(error, ERROR_USAGE, "%s takes lines of \"name: value\".", key);
+        return front_matter_locate(front, mapping, error);
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
+         pair < mapping->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *name_node = yaml_document_get_node(&front->document, pair->key);
+        g_autofree char *name = front_matter_text(front, name_node, "A key", error);
+        if (!name)
+            return FALSE;
+        if (!g_hash_table_add(seen, g_strdup(name))) {
+            error_set(error, ERROR_USAGE, "\"%s\" is set twice. Remove one.", name);
+            return front_matter_locate(front, name_node, error);
+        }
+        if (!handler(front, name, name_node, yaml_document_get_node(&front->document, pair->value),
+                     context, error))
+            return FALSE;
+    }
+    return TRUE;
+}

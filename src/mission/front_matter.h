@@ -1,0 +1,40 @@
+/* YAML as users write it in a mission: with ${VAR} in values, and errors that give the line. */
+#pragma once
+
+#include <glib.h>
+#include <yaml.h>
+
+typedef struct {
+    const char *path;
+    yaml_document_t document;
+    guint first_line;
+    gboolean loaded;
+} FrontMatter;
+
+void front_matter_clear(FrontMatter *front);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FrontMatter, front_matter_clear)
+
+/* Reads a Markdown file, parses its front matter if it has any, and returns its body. */
+char *front_matter_read(FrontMatter *front, const char *path, GError **error);
+
+/* NULL when there is no front matter. */
+yaml_node_t *front_matter_root(FrontMatter *front);
+
+/* Puts "file:line: " before the error, and returns FALSE. */
+gboolean front_matter_locate(const FrontMatter *front, const yaml_node_t *node, GError **error);
+
+/* An absent value: nothing at all, null or ~. */
+gboolean front_matter_is_null(const yaml_node_t *node);
+
+/* These fail with a located error if the node has another shape. `key` is for that message. */
+char *front_matter_text(FrontMatter *front, const yaml_node_t *node, const char *key,
+                        GError **error);
+/* A list, or one value. */
+GStrv front_matter_list(FrontMatter *front, const yaml_node_t *node, const char *key,
+                        GError **error);
+
+typedef gboolean (*EntryHandler)(FrontMatter *front, const char *key, const yaml_node_t *key_node,
+                                 const yaml_node_t *value, gpointer context, GError **error);
+/* Calls the handler for each entry of a mapping, and refuses a key that comes twice. */
+gboolean front_matter_each(FrontMatter *front, const yaml_node_t *mapping, const char *key,
+                           EntryHandler handler, gpointer context, GError **error);

@@ -1,0 +1,34 @@
+/* A mission: what to analyse, for whom, and within which limits. docs/missions.md lists the keys.
+ */
+#pragma once
+
+#include "scan/scan.h"
+
+#define MISSION_MOST_ENTITIES 100000
+#define MISSION_MOST_CONCURRENCY 256
+
+typedef struct {
+    char *path; /* absolute; NULL for a question from the command line */
+    char *name;
+    char *instructions, *prompt;
+    GPtrArray *sources;
+    char *model;
+    ScanSpec *scan; /* or NULL */
+    GStrv entities; /* for_each, as a list */
+    char *entity_query;
+    gboolean brief_quiet_entities;
+    guint max_entities, concurrency, max_requests, max_tokens;
+    double budget_usd;
+    GTimeSpan query_timeout, model_timeout;
+    guint64 memory_limit;
+} Mission;
+
+/* A mission with no sources and the default limits. */
+Mission *mission_new(void);
+/* Fails with ERROR_USAGE, naming the file and line. */
+Mission *mission_load(const char *path, GError **error);
+void mission_free(Mission *mission);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mission, mission_free)
+
+/* Sets a top-level key that takes one value, as a command-line flag does. */
+gboolean mission_set(Mission *mission, const char *key, const char *value, GError **error);

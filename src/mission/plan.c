@@ -1,0 +1,136 @@
+#include "mission/plan.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "data/source.h"
+#include "report/findings.h"
+
+/* The first column of the mission's query, as a JSON list of strings and nulls. */
+static json_t *query_entities(const RunRequest *request, Engine *engine, const json_t *scan,
+                              GError **error) {
+    const Mission *mission = request->mission;
+    const json_t *window = json_get(scan, "window");
+    g_autofree char *sql =
+        text_fill(mission->entity_query, "window_start", json_get_string(window, "start"),
+                  "window_end", json_get_string(window, "end"), NULL);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Result) result = engine->query(
+        engine, &(Query){sql, .timeout = mission->query_timeout}, request->cancel, &cause);
+    if (error_is(cause, ERROR_QUERY))
+        return fail_null(error, ERROR_USAGE, "The query in for_each failed. %s", cause->message);
+    if (!result) {
+        error_forward(error, &cause);
+        return NULL;
+    }
+    json_t *entities = json_array();
+    for (gsize row = 0; row < result_row_count(result); row++)
+        json_array_append_new(entities, json_text(result_text(result, row, 0)));
+    return entities;
+}
+
+/* In the order in which they are briefed. One null stands for the whole of the data. */
+static json_t *list_entities(const RunRequest *request, Engine *engine, const json_t *scan,
+                             GError **error) {
+    const Mission *mission = request->mission;
+    const char *const *listed = request->only ? request->only : (const char **)mission->entities;
+    if (!listed && mission->entity_query)
+        return query_entities(request, engine, scan, error);
+    if (!listed && !scan)
+        return json_pack("[n]");
+    json_t *entities = json_array(), *scanned;
+    gsize i;
+    for (; listed && *listed; listed++)
+        json_array_append_new(entities, json_text(*listed));
+    json_array_foreach (listed ? NULL : json_get(scan, "entities"), i, scanned)
+        json_array_append(entities, json_object_get(scanned, "entity"));
+    return entities;
+}
+
+/* A key under which NULL and every string are distinct. */
+static char *entity_key(const char *entity) {
+    return g_strconcat(entity ? "=" : "", entity, NULL);
+}
+
+static json_t *index_by_entity(const json_t *scan) {
+    json_t *index = json_object(), *scanned;
+    gsize i;
+    json_array_foreach (json_get(scan, "entities"), i, scanned) {
+        g_autofree char *key = entity_key(json_get_string(scanned, "entity"));
+        json_object_set(index, key, scanned);
+    }
+    return index;
+}
+
+/* The scan's part for an entity that it never met. In --only that is taken for a typing mistake. */
+static json_t *describe_absent(const RunRequest *request, const json_t *scan, const char *entity,
+                               GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    gsize i;
+    const json_t *scanned;
+    json_array_foreach (request->only ? json_get(scan, "entities") : NULL, i, scanned) {
+        if (json_get_string(scanned, "entity"))
+            g_ptr_array_add(names, (char *)json_get_string(scanned, "entity"));
+    }
+    if (names->len)
+        return fail_null(error, ERROR_USAGE,
+                         "No scanned row has the %s \"%s\". Did you mean \"%s\"?",
+                         json_get_string(scan, "by"), entity,
+                         text_nearest(entity, (const char *const *)names->pdata));
+    return json_pack("{so s[] sb ss}", "entity", json_text(entity), "findings", "tested", TRUE,
+                     "note", "It has no rows in the window or the baseline. Check its spelling.");
+}
+
+static GPtrArray *make_briefs(const RunRequest *request, const json_t *entities, const json_t *scan,
+                              gboolean fans_out, GError **error) {
+    const Mission *mission = request->mission;
+    g_autoptr(GPtrArray) briefs = g_ptr_array_new_with_free_func((GDestroyNotify)brief_free);
+    g_autoptr(json_t) scanned = index_by_entity(scan);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint most = mission->max_entities && !request->only ? mission->max_entities : G_MAXUINT;
+    for (gsize i = 0; i < json_array_size(entities) && briefs->len < most; i++) {
+        const char *entity = json_string_value(json_array_get(entities, i));
+        g_autofree char *key = entity_key(entity);
+        if (!g_hash_table_add(seen, g_strdup(key)))
+            continue;
+        if (briefs->len == MISSION_MOST_ENTITIES)
+            return fail_null(error, ERROR_USAGE,
+                             "A run can have at most %d entities. Set max_entities.",
+                             MISSION_MOST_ENTITIES);
+        Brief *brief = g_new0(Brief, 1);
+        g_ptr_array_add(briefs, brief);
+        brief->entity = g_strdup(entity);
+        brief->label = fans_out ? findings_entity_label(scan, entity) : g_strdup(mission->name);
+        brief->scan = json_incref(json_get(scanned, key));
+        if (scan && !brief->scan && !(brief->scan = describe_absent(request, scan, entity, error)))
+            return NULL;
+    }
+    if (!briefs->len)
+        return fail_null(error, ERROR_USAGE, "There are no entities to brief. Check for_each.");
+    return g_steal_pointer(&briefs);
+}
+
+Run *plan_run(const RunRequest *request, Engine *engine, GError **error) {
+    const Mission *mission = request->mission;
+    gboolean lists_entities = request->only || mission->entities || mission->entity_query;
+    if (lists_entities && mission->scan && !mission->scan->by)
+        return fail_null(error, ERROR_USAGE,
+                         "The scan cannot tell the entities apart. Set scan.by to their column.");
+    g_autoptr(json_t) scan = NULL;
+    if (mission->scan && !(scan = scan_run(engine, mission->scan, SCAN_DEFAULT_TIMEOUT,
+                                           request->observer.scan, request->cancel, error)))
+        return NULL;
+    gboolean fans_out = lists_entities || json_get(scan, "by");
+    g_autoptr(json_t) entities = list_entities(request, engine, scan, error);
+    g_autoptr(GPtrArray) briefs =
+        entities ? make_briefs(request, entities, scan, fans_out, error) : NULL;
+    if (!briefs)
+        return NULL;
+    json_object_del(scan, "entities");
+
+    g_autoptr(Run) run = g_new0(Run, 1);
+    run->mission = g_strdup(mission->path);
+    run->title = g_strdup(mission->name);
+    run->plan = json_pack("{so ss* sO* sb}", "sources", sources_to_json(mission->sources), "prompt",
+                          request->prompt, "scan", scan, "fans_out", fans_out);
+    return store_create_run(request->store, run, briefs, error) ? g_steal_pointer(&run) : NULL;
+}

@@ -1,0 +1,69 @@
+#include "mission/prompts.h"
+
+#include "assets.h"
+#include "base/text.h"
+#include "report/findings.h"
+#include "tools/profile.h"
+
+#define PROFILE_BYTES 6000
+/* With a scan the model rarely needs more than the scanned table. */
+#define PROFILE_BYTES_WITH_SCAN 2600
+
+/* The system prompt has no brief, so that it is the same for all of them. */
+static char *fill(const char *template, const Run *run, const Brief *brief) {
+    const json_t *window = json_get(json_get(run->plan, "scan"), "window");
+    return text_fill(template, "entity", brief ? brief->label : "the entity in the request",
+                     "window_start", json_get_string(window, "start"), "window_end",
+                     json_get_string(window, "end"), NULL);
+}
+
+static const char *request_template(const Mission *mission, const Run *run) {
+    if (json_get(run->plan, "prompt"))
+        return json_get_string(run->plan, "prompt");
+    if (mission->prompt)
+        return mission->prompt;
+    if (json_get_bool(run->plan, "fans_out"))
+        return "Write the brief for {{entity}}.";
+    return json_get(run->plan, "scan") ? "Write the brief." : "Carry out your mission.";
+}
+
+char *prompts_system(const Mission *mission, const Run *run, Engine *engine, Cancel *cancel,
+                     GError **error) {
+    const json_t *scan = json_get(run->plan, "scan");
+    g_autofree char *topic = g_strjoin(" ", scan ? json_get_string(scan, "table") : "",
+                                       request_template(mission, run), mission->instructions, NULL);
+    g_autoptr(GString) tables = g_string_new(NULL);
+    if (!profile_append(tables, engine, topic, scan ? PROFILE_BYTES_WITH_SCAN : PROFILE_BYTES,
+                        mission->query_timeout, cancel, error))
+        return NULL;
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *today = g_date_time_format(now, "%A %F");
+    GString *system =
+        g_string_new_take(text_fill(asset_prompts_system_md, "today", today, "dialect",
+                                    engine->dialect, "tables", g_strchomp(tables->str), NULL));
+    if (scan) {
+        g_string_append_printf(system, "\n%s\n", asset_prompts_brief_md);
+        findings_append_method_for_model(system, scan);
+        g_string_append_c(system, '\n');
+    }
+    if (!text_is_blank(mission->instructions)) {
+        g_autofree char *instructions = fill(mission->instructions, run, NULL);
+        g_string_append_printf(system, "\nYour mission:\n%s\n", instructions);
+    }
+    return g_string_free(system, FALSE);
+}
+
+char *prompts_request(const Mission *mission, const Run *run, const Brief *brief) {
+    const char *template = request_template(mission, run);
+    if (!mission->path)
+        return g_strdup(template);
+    GString *request = g_string_new_take(fill(template, run, brief));
+    g_autofree char *without_entity = fill(template, run, NULL);
+    if (json_get_bool(run->plan, "fans_out") && g_str_equal(request->str, without_entity))
+        g_string_append_printf(request, "\nThe entity: %s", brief->label);
+    if (brief->scan) {
+        g_string_append(request, "\n\n");
+        findings_append_for_model(request, brief->scan);
+    }
+    return g_string_free(request, FALSE);
+}
