@@ -7,7 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const Command *const commands[] = {&ask_command,  &run_command,  &sql_command,
+static const Command *const commands[] = {&ask_command,  &run_command,  &scan_command, &sql_command,
                                           &runs_command, &show_command, NULL};
 
 static Cancel *interrupt;

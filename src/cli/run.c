@@ -2,11 +2,12 @@
 #include "cli/console.h"
 #include "cli/run_progress.h"
 #include "cli/run_view.h"
+#include "cli/scan_flags.h"
 
 static const Flag prompt_flag = {"prompt", "TEXT", "The request, in place of the mission's"};
 static const Flag only_flag = {"only", "A,B",
                                "Brief these entities alone. Write a comma in a name as \\,"};
-static const Flag until_flag = {"until", "DATE", "The window's last day, or data or now"};
+
 static const Flag resume_flag = {"resume", NULL, "Continue the mission's last unfinished run"};
 static const Flag concurrency_flag = {"concurrency", "N", "Conversations at once (default: 4)",
                                       "concurrency"};

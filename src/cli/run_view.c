@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/scan_view.h"
 #include "report/findings.h"
 #include "report/markdown.h"
 
@@ -30,9 +31,10 @@ static void append_open_object(GString *out, const json_t *object) {
 static void append_json_head(GString *out, const Run *run, RunViewOptions options) {
     json_t *scan = json_get(run->plan, "scan");
     g_autoptr(json_t) head =
-        json_pack("{ss ss ss ss? sO? sO* ss*}", "run", run->id, "mission", run->mission, "state",
-                  run_state(run), "model", run->model, "window", json_get(scan, "window"), "scan",
-                  scan, "system_prompt", options.steps ? run->system_prompt : NULL);
+        json_pack("{ss ss ss ss? sO? sO* sO* ss*}", "run", run->id, "mission", run->mission,
+                  "state", run_state(run), "model", run->model, "window", json_get(scan, "window"),
+                  "overview", json_get(run->plan, "overview"), "scan", scan, "system_prompt",
+                  options.steps ? run->system_prompt : NULL);
     append_open_object(out, head);
     g_string_append(out, ",\"briefs\":[");
 }
@@ -86,6 +88,8 @@ static void append_text_head(GString *out, const Run *run) {
     const json_t *scan = json_get(run->plan, "scan");
     if (scan)
         findings_append_window(g_string_append(markdown, "\n\n"), scan, run->started_at);
+    if (json_get(run->plan, "overview"))
+        g_string_append_printf(markdown, "\n\n%s", json_get_string(run->plan, "overview"));
     terminal_append_markdown(out, console_terminal(), markdown->str);
 }
 
@@ -122,6 +126,7 @@ gboolean run_view_print(Store *store, const Run *run, RunViewOptions options, GE
             append_json_brief(out, run, brief, steps);
         } else {
             append_text_brief(out, run, brief);
+            scan_view_append_sparklines(out, json_get(brief->scan, "findings"));
             append_steps(out, steps, options.transcript);
         }
         console_write(out);

@@ -165,3 +165,14 @@ gboolean sql_mentions(const char *sql, const char *name) {
     }
     return FALSE;
 }
+
+char *sql_without_comments(const char *sql) {
+    g_autoptr(GArray) tokens = sql_tokenize(sql);
+    GString *out = g_string_new(NULL);
+    for (const Token *token = (Token *)tokens->data; token->length; token++) {
+        if (out->len && token[-1].start + token[-1].length != token->start)
+            g_string_append_c(out, ' ');
+        g_string_append_len(out, token->start, (gssize)token->length);
+    }
+    return g_string_free(out, FALSE);
+}

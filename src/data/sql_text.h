@@ -33,3 +33,6 @@ gboolean token_is_any(const Token *token, const char *const *texts);
 
 /* Whether the SQL uses this name, quoted or not. */
 gboolean sql_mentions(const char *sql, const char *name);
+
+/* The SQL on one line, so that it can stand inside other SQL. */
+char *sql_without_comments(const char *sql);

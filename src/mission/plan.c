@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "data/source.h"
 #include "report/findings.h"
+#include "report/overview.h"
+#include "scan/clock.h"
 
 /* The first column of the mission's query, as a JSON list of strings and nulls. */
 static json_t *query_entities(const RunRequest *request, Engine *engine, const json_t *scan,
@@ -46,16 +48,11 @@ static json_t *list_entities(const RunRequest *request, Engine *engine, const js
     return entities;
 }
 
-/* A key under which NULL and every string are distinct. */
-static char *entity_key(const char *entity) {
-    return g_strconcat(entity ? "=" : "", entity, NULL);
-}
-
 static json_t *index_by_entity(const json_t *scan) {
     json_t *index = json_object(), *scanned;
     gsize i;
     json_array_foreach (json_get(scan, "entities"), i, scanned) {
-        g_autofree char *key = entity_key(json_get_string(scanned, "entity"));
+        g_autofree char *key = value_key(json_get_string(scanned, "entity"));
         json_object_set(index, key, scanned);
     }
     return index;
@@ -89,7 +86,7 @@ static GPtrArray *make_briefs(const RunRequest *request, const json_t *entities,
     guint most = mission->max_entities && !request->only ? mission->max_entities : G_MAXUINT;
     for (gsize i = 0; i < json_array_size(entities) && briefs->len < most; i++) {
         const char *entity = json_string_value(json_array_get(entities, i));
-        g_autofree char *key = entity_key(entity);
+        g_autofree char *key = value_key(entity);
         if (!g_hash_table_add(seen, g_strdup(key)))
             continue;
         if (briefs->len == MISSION_MOST_ENTITIES)
@@ -109,6 +106,60 @@ static GPtrArray *make_briefs(const RunRequest *request, const json_t *entities,
     return g_steal_pointer(&briefs);
 }
 
+/* The mission's latest run over an earlier window, if that reaches up to this one. Running the
+ * same window again does not make its findings old news. */
+static Run *find_previous_run(const RunRequest *request, const json_t *window) {
+    g_autoptr(GPtrArray) runs = store_list_runs(
+        request->store, &(RunFilter){.mission = request->mission->path, .limit = 50}, NULL);
+    gint64 start = 0, end = 0, latest = 0, earlier_end;
+    gboolean has_time;
+    clock_parse(json_get_string(window, "start"), &start, &has_time);
+    clock_parse(json_get_string(window, "end"), &end, &has_time);
+    guint found = G_MAXUINT;
+    for (guint i = 0; runs && i < runs->len; i++) {
+        const Run *run = runs->pdata[i];
+        const char *text = json_get_string(json_get(json_get(run->plan, "scan"), "window"), "end");
+        if (text && clock_parse(text, &earlier_end, &has_time) && earlier_end < end &&
+            earlier_end >= start - MAX(end - start, 4 * G_TIME_SPAN_DAY) &&
+            (found == G_MAXUINT || earlier_end > latest)) {
+            latest = earlier_end;
+            found = i;
+        }
+    }
+    return found == G_MAXUINT ? NULL : g_ptr_array_steal_index(runs, found);
+}
+
+static gboolean mark_continuing(const RunRequest *request, const json_t *scan, GError **error) {
+    g_autoptr(Run) previous = find_previous_run(request, json_get(scan, "window"));
+    g_autoptr(json_t) scanned = index_by_entity(scan);
+    for (guint position = 0; previous && position < previous->briefs; position++) {
+        g_autoptr(Brief) brief = store_read_brief(request->store, previous, position, error);
+        if (!brief)
+            return FALSE;
+        g_autofree char *key = value_key(brief->entity);
+        gsize i, j;
+        json_t *finding, *told;
+        json_array_foreach (brief->status == BRIEF_OK ? json_get(brief->scan, "findings") : NULL, i,
+                            told) {
+            json_array_foreach (json_get(json_get(scanned, key), "findings"), j, finding) {
+                if (findings_are_alike(finding, told))
+                    json_object_set_new(finding, "continuing", json_true());
+            }
+        }
+    }
+    return TRUE;
+}
+
+static json_t *describe_overview(const GPtrArray *briefs) {
+    g_autoptr(Overview) overview = overview_new();
+    for (guint i = 0; i < briefs->len; i++)
+        overview_add(overview, ((const Brief *)briefs->pdata[i])->label,
+                     ((const Brief *)briefs->pdata[i])->scan);
+    g_autoptr(GString) markdown = g_string_new(NULL);
+    overview_append(markdown, overview);
+    return markdown->len ? json_text(markdown->str) : NULL;
+}
+
 Run *plan_run(const RunRequest *request, Engine *engine, GError **error) {
     const Mission *mission = request->mission;
     gboolean lists_entities = request->only || mission->entities || mission->entity_query;
@@ -118,6 +169,8 @@ Run *plan_run(const RunRequest *request, Engine *engine, GError **error) {
     g_autoptr(json_t) scan = NULL;
     if (mission->scan && !(scan = scan_run(engine, mission->scan, SCAN_DEFAULT_TIMEOUT,
                                            request->observer.scan, request->cancel, error)))
+        return NULL;
+    if (scan && !mark_continuing(request, scan, error))
         return NULL;
     gboolean fans_out = lists_entities || json_get(scan, "by");
     g_autoptr(json_t) entities = list_entities(request, engine, scan, error);
@@ -130,7 +183,8 @@ Run *plan_run(const RunRequest *request, Engine *engine, GError **error) {
     g_autoptr(Run) run = g_new0(Run, 1);
     run->mission = g_strdup(mission->path);
     run->title = g_strdup(mission->name);
-    run->plan = json_pack("{so ss* sO* sb}", "sources", sources_to_json(mission->sources), "prompt",
-                          request->prompt, "scan", scan, "fans_out", fans_out);
+    run->plan = json_pack("{so ss* sO* so* sb}", "sources", sources_to_json(mission->sources),
+                          "prompt", request->prompt, "scan", scan, "overview",
+                          scan ? describe_overview(briefs) : NULL, "fans_out", fans_out);
     return store_create_run(request->store, run, briefs, error) ? g_steal_pointer(&run) : NULL;
 }

@@ -107,8 +107,8 @@ static void append_measure(GString *out, const json_t *figure, gboolean for_read
 static void append_comparison(GString *out, const json_t *figure) {
     append_value(out, figure, "observed");
     if (has_unit(figure, "period_mean"))
-        g_string_append_printf(out, " (mean of each %s's value)",
-                               json_get_string(figure, "period"));
+        g_string_append(out, strchr(json_get_string(figure, "start"), 'T') ? " (mean over periods)"
+                                                                           : " (daily mean)");
     if (!json_get(figure, "expected"))
         return;
     g_string_append(out, " against ");
@@ -152,6 +152,15 @@ static void append_headline(GString *out, const json_t *finding, gboolean for_re
                                                      : " stopped");
 }
 
+void findings_append_sharers(GString *out, const json_t *shared) {
+    if (json_get_int(shared, "entities") == json_get_int(shared, "of"))
+        g_string_append(out, "all");
+    else
+        text_append_count(out, json_get_int(shared, "entities"), "of", "of");
+    text_append_count(g_string_append_c(out, ' '), json_get_int(shared, "of"), "entity",
+                      "entities");
+}
+
 static void append_context(GString *out, const json_t *finding, gboolean for_reader) {
     gsize i;
     const json_t *related;
@@ -168,17 +177,14 @@ static void append_context(GString *out, const json_t *finding, gboolean for_rea
     g_string_append(out, i ? "." : "");
     const json_t *shared = json_get(finding, "shared");
     if (shared) {
-        g_string_append(out, " Shared by ");
-        text_append_number(out, json_get_number(shared, "entities"));
-        g_string_append(out, " of ");
-        text_append_number(out, json_get_number(shared, "of"));
-        g_string_append(out, " entities.");
+        findings_append_sharers(g_string_append(out, " Shared by "), shared);
+        g_string_append_c(out, '.');
     }
     if (json_get_bool(finding, "continuing"))
         g_string_append(out, " Continuing from the previous brief.");
 }
 
-void findings_append_sentence(GString *out, const json_t *finding, gboolean for_reader) {
+static void append_gist(GString *out, const json_t *finding, gboolean for_reader) {
     g_string_append(out, for_reader ? "**" : "");
     append_headline(out, finding, for_reader);
     g_string_append(out, for_reader ? "**, " : ", ");
@@ -195,6 +201,31 @@ void findings_append_sentence(GString *out, const json_t *finding, gboolean for_
         append_comparison(out, finding);
         append_change(out, finding);
     }
+}
+
+void findings_append_gist(GString *out, const json_t *finding) {
+    append_gist(out, finding, TRUE);
+    g_string_append_c(out, '.');
+}
+
+void findings_append_subject(GString *out, const json_t *finding) {
+    append_measure(out, finding, FALSE);
+    if (json_object_size(json_get(finding, "segment")))
+        append_segment(g_string_append(out, " where "), json_get(finding, "segment"), FALSE);
+}
+
+static gboolean is_upward(const json_t *finding) {
+    return has_kind(finding, "rise") || has_kind(finding, "new");
+}
+
+gboolean findings_are_alike(const json_t *a, const json_t *b) {
+    return is_upward(a) == is_upward(b) &&
+           json_equal(json_get(a, "measure"), json_get(b, "measure")) &&
+           json_equal(json_get(a, "segment"), json_get(b, "segment"));
+}
+
+static void append_sentence(GString *out, const json_t *finding, gboolean for_reader) {
+    append_gist(out, finding, for_reader);
     if (json_get(finding, "events")) {
         g_string_append(out, ", or ");
         text_append_number(out, json_get_number(finding, "events"));
@@ -237,16 +268,20 @@ static void append_summary(GString *out, const json_t *entity) {
         markdown_append_text(out, json_get_string(entity, "note"));
 }
 
-char *findings_brief(const json_t *entity) {
-    GString *out = g_string_new(NULL);
+void findings_append_list(GString *out, const json_t *entity) {
     append_summary(out, entity);
     g_string_truncate(out, strlen(g_strchomp(out->str)));
     gsize i;
     const json_t *finding;
     json_array_foreach (json_get(entity, "findings"), i, finding) {
         g_string_append_printf(out, "%s%zu. ", i ? "\n" : "\n\n", i + 1);
-        findings_append_sentence(out, finding, TRUE);
+        append_sentence(out, finding, TRUE);
     }
+}
+
+char *findings_brief(const json_t *entity) {
+    GString *out = g_string_new(NULL);
+    findings_append_list(out, entity);
     g_string_append(out, "\n\n*From the scan alone: no model wrote this.*");
     return g_string_free(out, FALSE);
 }
@@ -286,7 +321,7 @@ void findings_append_for_model(GString *out, const json_t *entity) {
     g_string_append(out, json_array_size(findings) ? "Findings:" : "Findings: none.");
     json_array_foreach (findings, i, item) {
         g_string_append_printf(out, "\n%zu. ", i + 1);
-        findings_append_sentence(out, item, FALSE);
+        append_sentence(out, item, FALSE);
     }
 }
 

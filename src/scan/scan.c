@@ -1,6 +1,24 @@
 #include "scan/scan.h"
 
 #include "base/error.h"
+#include "base/units.h"
+#include "data/sql_text.h"
+#include "scan/choose.h"
+#include "scan/maturity.h"
+#include "scan/measure.h"
+#include "scan/output.h"
+#include "scan/queries.h"
+
+#include <math.h>
+
+/* The share of all findings that may be false. */
+#define FALSE_DISCOVERY_RATE 0.05
+
+typedef enum { FIND_WINDOW, CHOOSE, ROLL_UP, TEST, SCREEN, EXPLAIN, STAGE_COUNT } Stage;
+
+static const char *const stage_names[] = {"Finding the window", "Choosing columns",
+                                          "Rolling up",         "Testing segments",
+                                          "Screening pairs",    "Explaining changes"};
 
 void scan_spec_clear(ScanSpec *spec) {
     g_free(spec->table);
@@ -14,8 +32,223 @@ void scan_spec_clear(ScanSpec *spec) {
     json_decref(spec->measures);
 }
 
-json_t *scan_run(G_GNUC_UNUSED Engine *engine, G_GNUC_UNUSED const ScanSpec *spec,
-                 G_GNUC_UNUSED GTimeSpan timeout, G_GNUC_UNUSED ScanProgress progress,
-                 G_GNUC_UNUSED Cancel *cancel, GError **error) {
-    return fail_null(error, ERROR_FAILED, "This build has no scan.");
+static void scan_free(Scan *scan) {
+    clock_clear(&scan->clock);
+    for (guint i = 0; i < scan->dimension_count; i++) {
+        g_free(scan->dimensions[i].sql);
+        g_hash_table_unref(scan->dimensions[i].pending);
+    }
+    for (guint i = 0; i < scan->measure_count; i++)
+        measure_clear(&scan->measures[i]);
+    g_array_unref(scan->end_times);
+    g_free(scan);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
+
+Result *scan_query(const Scan *scan, const char *sql, GError **error) {
+    Query query = {sql, .timeout = scan->timeout, .bulk = TRUE, .pack_numbers = TRUE};
+    return scan->engine->query(scan->engine, &query, scan->cancel, error);
+}
+
+static gboolean begin(const Scan *scan, Stage stage, GError **error) {
+    if (scan->progress.report)
+        scan->progress.report(stage_names[stage], stage, STAGE_COUNT, scan->progress.context);
+    return cancel_check(scan->cancel, error);
+}
+
+/* Whole numbers count from 1970, in the unit that makes them recent. */
+static char *epoch_sql(const Scan *scan, const char *name, GError **error) {
+    g_autofree char *sql =
+        g_strdup_printf("SELECT median(%s)::DOUBLE FROM (FROM %s WHERE %s > 0 LIMIT 999)", name,
+                        scan->table->sql, name);
+    g_autoptr(Result) result = scan_query(scan, sql, error);
+    double size = result ? result_number(result, 0, 0) : 0;
+    if (size > 1e8)
+        return g_strdup_printf("to_timestamp(%s / %.0f)", name,
+                               pow(1000, floor(log10(size / 1e8) / 3)));
+    return result
+               ? fail_null(error, ERROR_USAGE,
+                           "%s holds numbers that are no times. Choose a date or timestamp column.",
+                           scan->time->name)
+               : NULL;
+}
+
+static gboolean set_clock(Scan *scan, const Catalog *catalog, GError **error) {
+    const Column *time = scan->time;
+    Clock *clock = &scan->clock;
+    const char *zone = scan->spec->time_zone;
+    clock->zone = g_time_zone_new_identifier(zone ? zone : catalog->time_zone);
+    if (!clock->zone && zone)
+        return fail(error, ERROR_USAGE,
+                    "There is no time zone \"%s\". Write it as in Europe/Paris or UTC.", zone);
+    if (!clock->zone)
+        clock->zone = g_time_zone_new_local();
+    g_autofree char *name = sql_name(time->name);
+    clock->is_instant = column_is_numeric(time) || g_str_has_suffix(time->type, "WITH TIME ZONE");
+    if (column_is_numeric(time))
+        clock->sql = epoch_sql(scan, name, error);
+    else if (time->kind == TYPE_TIME || time->kind == TYPE_TEXT)
+        clock->sql = g_strconcat(name, time->kind == TYPE_TEXT ? "::TIMESTAMP" : "", NULL);
+    else
+        error_set(error, ERROR_USAGE, "%s is of type %s. Choose a date or timestamp column.",
+                  time->name, time->type);
+    return clock->sql != NULL;
+}
+
+/* Without a name, the table's first date or timestamp. */
+static const Column *find_time(const Table *table, const char *name, GError **error) {
+    if (name)
+        return table_find(table, name, error);
+    for (guint i = 0; i < table->columns->len; i++) {
+        if (g_array_index(table->columns, Column, i).kind == TYPE_TIME)
+            return &g_array_index(table->columns, Column, i);
+    }
+    return fail_null(
+        error, ERROR_USAGE,
+        "%s has no date or timestamp column. Name the column that holds its times, with --time.",
+        table->name);
+}
+
+static gboolean find_columns(Scan *scan, GError **error) {
+    const ScanSpec *spec = scan->spec;
+    const Catalog *catalog = scan->engine->catalog(scan->engine, scan->cancel, error);
+    if (!catalog)
+        return FALSE;
+    if (!spec->table && catalog->tables->len != 1)
+        return fail(error, ERROR_USAGE,
+                    "There are %u tables. Name the one to scan, with scan.table or --table.",
+                    catalog->tables->len);
+    scan->table =
+        spec->table ? catalog_find(catalog, spec->table, error) : catalog->tables->pdata[0];
+    return scan->table && (scan->time = find_time(scan->table, spec->time, error)) &&
+           (!spec->by || (scan->by = table_find(scan->table, spec->by, error))) &&
+           set_clock(scan, catalog, error);
+}
+
+static gboolean find_window(Scan *scan, GError **error) {
+    const char *window_text = scan->spec->window ? scan->spec->window : "7d";
+    GTimeSpan window;
+    if (!units_parse_duration(window_text, &window, error))
+        return FALSE;
+    g_autofree char *sql = queries_extent(scan, timeline_bucket_width(window));
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Result) extent = scan_query(scan, sql, &cause);
+    if (error_is(cause, ERROR_QUERY))
+        return fail(error, ERROR_USAGE, "Check the scan's time column%s. %s",
+                    scan->spec->where ? " and its where" : "", cause->message);
+    if (!extent)
+        return error_forward(error, &cause);
+    if (!result_row_count(extent))
+        return fail(error, ERROR_USAGE, "%s has no rows with a time in %s%s. Check the source.",
+                    scan->table->name, scan->time->name,
+                    scan->spec->where ? " that pass the filter" : "");
+    g_autoptr(GArray) buckets = g_array_new(FALSE, FALSE, sizeof(Bucket));
+    for (gsize row = 0; row < result_row_count(extent); row++) {
+        gint64 newest = (gint64)result_number(extent, row, 0);
+        Bucket bucket = {scan->clock.is_instant ? clock_to_wall(&scan->clock, newest) : newest,
+                         result_number(extent, row, 1)};
+        /* When the clocks go back an hour comes twice, and the list must stay in order. */
+        if (row)
+            bucket.newest = MAX(bucket.newest, g_array_index(buckets, Bucket, row - 1).newest);
+        g_array_append_val(buckets, bucket);
+    }
+    return timeline_build(&scan->timeline, buckets, window_text, scan->spec->until,
+                          clock_to_wall(&scan->clock, g_get_real_time()), error);
+}
+
+/* A pass over all entities, shared among the processors. */
+typedef struct {
+    const Norms *norms;
+    Dossier *dossiers;
+    void (*visit)(const Judge *judge, Dossier *dossier);
+    gint next; /* atomic */
+} Pass;
+
+static gpointer work(gpointer context) {
+    Pass *pass = context;
+    const GArray *entities = rollup_entities(pass->norms->rollup);
+    g_autoptr(Judge) judge = judge_new(pass->norms);
+    for (guint e; (e = g_atomic_int_add(&pass->next, 1)) < entities->len &&
+                  cancel_check(judge->scan->cancel, NULL);) {
+        judge_open(judge, &g_array_index(entities, Entity, e));
+        pass->visit(judge, &pass->dossiers[e]);
+    }
+    return NULL;
+}
+
+static gboolean for_each_entity(Pass pass, GError **error) {
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    while (threads->len + 1 <
+           MIN(g_get_num_processors(), rollup_entities(pass.norms->rollup)->len / 8))
+        g_ptr_array_add(threads, g_thread_new("scan", work, &pass));
+    work(&pass);
+    for (guint i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    return cancel_check(pass.norms->scan->cancel, error);
+}
+
+static int ascending(gconstpointer a, gconstpointer b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Benjamini-Hochberg across entities, so that a thousand quiet ones do not yield forty findings. It
+ * runs on distinct incidents: on raw tests, one storm's many echoes would lower the bar for all. */
+static void control_false_discoveries(Dossier *dossiers, guint entities) {
+    g_autoptr(GArray) chances = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint e = 0; e < entities; e++) {
+        for (guint i = 0; i < dossiers[e].findings->len; i++)
+            g_array_append_val(chances, g_array_index(dossiers[e].findings, Finding, i).change.p);
+    }
+    g_array_sort(chances, ascending);
+    guint kept = chances->len;
+    while (kept &&
+           g_array_index(chances, double, kept - 1) > FALSE_DISCOVERY_RATE * kept / entities)
+        kept--;
+    for (guint e = 0; e < entities; e++) {
+        for (guint i = dossiers[e].findings->len; i--;) {
+            if (!kept || g_array_index(dossiers[e].findings, Finding, i).change.p >
+                             g_array_index(chances, double, kept - 1))
+                g_array_remove_index(dossiers[e].findings, i);
+        }
+    }
+}
+
+static json_t *describe(const Norms *norms, const Dossier *dossiers) {
+    g_autoptr(Sharing) sharing = sharing_new(norms->rollup, dossiers);
+    g_autoptr(Judge) judge = judge_new(norms);
+    json_t *result = output_scan(norms->scan), *entities = json_array();
+    for (guint e = 0; e < rollup_entities(norms->rollup)->len; e++) {
+        judge_open(judge, dossiers[e].entity);
+        json_array_append_new(entities, output_entity(judge, &dossiers[e], sharing));
+    }
+    json_object_set_new(result, "entities", entities);
+    return result;
+}
+
+static json_t *find_changes(Scan *scan, const Rollup *rollup, GError **error) {
+    g_autoptr(Norms) norms = norms_learn(scan, rollup);
+    maturity_mark(scan, rollup, norms->table.cells);
+    g_autoptr(GArray) list = g_array_new(FALSE, TRUE, sizeof(Dossier));
+    g_array_set_clear_func(list, (GDestroyNotify)dossier_clear);
+    Dossier *dossiers = (Dossier *)g_array_set_size(list, rollup_entities(rollup)->len)->data;
+    if (!for_each_entity((Pass){norms, dossiers, candidates_find}, error) ||
+        !begin(scan, SCREEN, error) || !candidates_screen_pairs(scan, rollup, dossiers, error) ||
+        !begin(scan, EXPLAIN, error) || !joint_fetch(scan, rollup, dossiers, error) ||
+        !for_each_entity((Pass){norms, dossiers, explain_entity}, error))
+        return NULL;
+    control_false_discoveries(dossiers, list->len);
+    return describe(norms, dossiers);
+}
+
+json_t *scan_run(Engine *engine, const ScanSpec *spec, GTimeSpan timeout, ScanProgress progress,
+                 Cancel *cancel, GError **error) {
+    g_autoptr(Scan) scan = g_new(Scan, 1);
+    *scan = (Scan){engine,   spec,   timeout,
+                   progress, cancel, .end_times = g_array_new(FALSE, FALSE, sizeof(EndTime))};
+    if (!begin(scan, FIND_WINDOW, error) || !find_columns(scan, error) ||
+        !find_window(scan, error) || !begin(scan, CHOOSE, error) || !choose_columns(scan, error) ||
+        !begin(scan, ROLL_UP, error))
+        return NULL;
+    g_autoptr(Rollup) rollup = rollup_fetch(scan, error);
+    return rollup && begin(scan, TEST, error) ? find_changes(scan, rollup, error) : NULL;
 }

@@ -27,3 +27,8 @@ typedef struct {
 /* `timeout` is for each query. A wrong name or expression is ERROR_USAGE. */
 json_t *scan_run(Engine *engine, const ScanSpec *spec, GTimeSpan timeout, ScanProgress progress,
                  Cancel *cancel, GError **error);
+
+/* A string under which NULL and every value are distinct. */
+static inline char *value_key(const char *value) {
+    return g_strconcat(value ? "=" : "", value, NULL);
+}

@@ -1,0 +1,184 @@
+#include "scan/candidates.h"
+
+#include "base/error.h"
+#include "scan/queries.h"
+#include "scan/statistics.h"
+
+#include <math.h>
+
+#define LEAST_Z 2.8
+#define FEWEST_ROWS 8
+#define MOST_PAIRS 6
+
+/* How an entity's allowance of false alarms is split: whole entity, single values, pairs. */
+static const double level_share[] = {0.25, 0.6, 0.15};
+
+void dossier_clear(Dossier *dossier) {
+    g_clear_pointer(&dossier->candidates, g_array_unref);
+    g_clear_pointer(&dossier->pairs, g_array_unref);
+    g_clear_pointer(&dossier->marked, g_ptr_array_unref);
+    g_clear_pointer(&dossier->joint, g_array_unref);
+    g_clear_pointer(&dossier->findings, g_array_unref);
+}
+
+/* Bonferroni, weighted: each dimension has an equal share however many values it has, and the row
+ * count has as much as all other measures together. */
+double candidates_p(const Scan *scan, const Dossier *dossier, const Candidate *candidate,
+                    double z) {
+    const Segment *segment = &candidate->segment;
+    double tests = 1 / level_share[segment->count];
+    for (guint i = 0; i < segment->count; i++)
+        tests *= MAX(dossier->tests[segment->parts[i]->dimension], 1) *
+                 (double)MAX(scan->dimension_count - i, 1) / (i + 1);
+    if (scan->measure_count > 1)
+        tests *= candidate->measure ? 2 * (scan->measure_count - 1) : 2;
+    /* Runs overlap, so they are worth about two tests for each period. */
+    guint window = scan->timeline.periods - scan->timeline.history;
+    if (window > 1)
+        tests *= change_length(&candidate->verdict.alone) + 1 >= window ? 3 : 2.5 * window;
+    return two_sided_p(z) * tests;
+}
+
+static gboolean add_if_strong(const Judge *judge, Dossier *dossier, const Subject *subject,
+                              const Track *track, Change change) {
+    Candidate candidate = {subject->measure, subject->segment,
+                           judge_weigh(judge, subject, track, change)};
+    if (candidate.verdict.z < LEAST_Z)
+        return FALSE;
+    candidate.p = candidates_p(judge->scan, dossier, &candidate, candidate.verdict.z);
+    g_array_append_val(dossier->candidates, candidate);
+    return TRUE;
+}
+
+void candidates_add(const Judge *judge, Dossier *dossier, const Subject *subject) {
+    const Timeline *timeline = &judge->scan->timeline;
+    Track track;
+    judge_fit(judge, subject, ALONE, &track);
+    Change best = change_find(&track, timeline->history, timeline->periods - 1);
+    if (!add_if_strong(judge, dossier, subject, &track, best))
+        return;
+    /* Another incident may lie on either side. One that touches this run is its own edge. */
+    for (int side = -1; side <= 1; side += 2) {
+        guint first = side < 0 ? timeline->history : best.last + 1;
+        guint last = side < 0 ? best.first - 1 : timeline->periods - 1;
+        Change other = first <= last ? change_find(&track, first, last) : (Change){0};
+        gboolean touches = other.last + 1 == best.first || other.first == best.last + 1;
+        if (other.direction && !track.never_seen && (other.direction != best.direction || !touches))
+            add_if_strong(judge, dossier, subject, &track, other);
+    }
+}
+
+static gboolean could_show_change(const Timeline *timeline, const Series *series) {
+    double window = timeline->periods - timeline->history;
+    /* A series of readings has few rows, and is tested for its values. */
+    return series->window_rows >= MIN(FEWEST_ROWS, window) ||
+           series->history_rows * window / timeline->history >= FEWEST_ROWS;
+}
+
+static void add_measures(const Judge *judge, Dossier *dossier, Segment segment, const double *cells,
+                         double window_rows) {
+    for (guint m = 0; m < (window_rows ? judge->scan->measure_count : 1); m++)
+        candidates_add(judge, dossier, &(Subject){m, segment, cells, judge->whole.cells});
+}
+
+void candidates_find(const Judge *judge, Dossier *dossier) {
+    const Scan *scan = judge->scan;
+    const Entity *entity = judge->entity;
+    *dossier = (Dossier){entity, judge_has_history(judge),
+                         .candidates = g_array_new(FALSE, FALSE, sizeof(Candidate)),
+                         .pairs = g_array_new(FALSE, FALSE, sizeof(Segment))};
+    if (!dossier->is_tested) {
+        if (scan->timeline.has_enough_history && !entity->whole->history_rows)
+            candidates_add(judge, dossier, &(Subject){.cells = judge->whole.cells});
+        return;
+    }
+    for (guint i = 0; i < entity->segment_count; i++)
+        dossier->tests[entity->segments[i]->dimension] +=
+            could_show_change(&scan->timeline, entity->segments[i]);
+    add_measures(judge, dossier, (Segment){0}, judge->whole.cells, entity->whole->window_rows);
+    g_autofree double *cells = cells_new(scan);
+    for (guint i = 0; i < entity->segment_count; i++) {
+        const Series *series = entity->segments[i];
+        if (!could_show_change(&scan->timeline, series))
+            continue;
+        rollup_read(judge->norms->rollup, series, cells);
+        add_measures(judge, dossier, (Segment){{series}, 1}, cells, series->window_rows);
+    }
+}
+
+typedef struct {
+    int entity;
+    Segment segment;
+    double score;
+} ScreenedPair;
+
+typedef struct {
+    const Scan *scan;
+    const Rollup *rollup;
+    guint first;
+    double ratio;
+    double *cells;
+} Screen;
+
+/* How far the pair is beyond whichever of its values moved most without it, as a normal score. */
+static double score_pair(const Screen *screen, const Segment *pair, double inside, double earlier) {
+    double expected = earlier * screen->ratio, score = INFINITY;
+    for (guint i = 0; i < 2; i++) {
+        rollup_read(screen->rollup, pair->parts[i], screen->cells);
+        double rest_inside = pair->parts[i]->window_rows - inside;
+        double rest_expected =
+            screen->ratio * (cells_sum(screen->scan, screen->cells, 0, screen->first,
+                                       screen->scan->timeline.history) -
+                             earlier);
+        if (rest_inside + rest_expected < 1)
+            return 0; /* the value alone is the same rows */
+        double adjusted = expected * (rest_inside + 1) / (MAX(rest_expected, 0) + 1);
+        double gap = 2 * (sqrt(inside + 0.375) - sqrt(adjusted + 0.375)) / sqrt(1 + screen->ratio);
+        /* Large counts vary by more than chance, so they must also differ by a ratio. */
+        gap /= sqrt(1 + 0.02 * adjusted);
+        score = MIN(score, inside > expected ? gap : -gap);
+    }
+    return score;
+}
+
+static int best_first(gconstpointer first, gconstpointer second) {
+    const ScreenedPair *a = first, *b = second;
+    return (a->score < b->score) - (a->score > b->score);
+}
+
+gboolean candidates_screen_pairs(const Scan *scan, const Rollup *rollup, Dossier *dossiers,
+                                 GError **error) {
+    const Timeline *timeline = &scan->timeline;
+    guint window = timeline->periods - timeline->history;
+    guint earlier = MIN(timeline->history, 2 * MAX(window, timeline->block_length));
+    g_autofree double *cells = cells_new(scan);
+    Screen screen = {scan, rollup, timeline->history - earlier, (double)window / MAX(earlier, 1),
+                     cells};
+    g_autofree char *sql =
+        timeline->has_enough_history ? queries_pair_screen(scan, screen.first, screen.ratio) : NULL;
+    if (!sql)
+        return TRUE;
+    g_autoptr(Result) result = scan_query(scan, sql, error);
+    if (!result)
+        return FALSE;
+    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(ScreenedPair));
+    for (gsize row = 0; row < result_row_count(result); row++) {
+        const char *entity = result_text(result, row, 0);
+        ScreenedPair pair = {rollup_entity_index(rollup, entity), {.count = 2}};
+        for (guint i = 0; i < 2; i++)
+            pair.segment.parts[i] =
+                rollup_find(rollup, entity, (int)result_number(result, row, 1 + 2 * i),
+                            result_text(result, row, 2 + 2 * i));
+        if (pair.segment.parts[0] && pair.segment.parts[1] && dossiers[pair.entity].is_tested &&
+            (pair.score = score_pair(&screen, &pair.segment, result_number(result, row, 5),
+                                     result_number(result, row, 6))) >= LEAST_Z)
+            g_array_append_val(pairs, pair);
+    }
+    g_array_sort(pairs, best_first);
+    for (guint i = 0; i < pairs->len; i++) {
+        const ScreenedPair *pair = &g_array_index(pairs, ScreenedPair, i);
+        if (dossiers[pair->entity].pairs->len < MOST_PAIRS)
+            g_array_append_val(dossiers[pair->entity].pairs, pair->segment);
+    }
+    return TRUE;
+}

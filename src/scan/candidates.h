@@ -1,0 +1,46 @@
+/* The first sieve: every change that might be a finding, or the place of one. */
+#pragma once
+
+#include "scan/judge.h"
+
+/* The most values of one entity that the joint rollup keeps apart: one bit each. */
+#define MOST_MARKED 64
+
+/* The chance that an entity in which nothing happened gets a finding. */
+#define FALSE_ALARM_RATE 0.04
+
+typedef struct {
+    guint measure;
+    Segment segment;
+    Verdict verdict;
+    double p; /* of so strong a change anywhere in the entity, by chance */
+} Candidate;
+
+/* All that is known of one entity, from stage to stage. */
+typedef struct {
+    const Entity *entity;
+    gboolean is_tested;
+    guint tests[MAX_DIMENSIONS]; /* the values that could have shown a change */
+    GArray *candidates;
+    GArray *pairs;     /* of Segment: screened, and not yet tested */
+    GPtrArray *marked; /* of Series; its index is its bit */
+    GArray *joint;     /* of JointRow */
+    GArray *findings;
+} Dossier;
+
+void dossier_clear(Dossier *dossier);
+
+/* Tests the entity that the judge has open, and each single value in it. */
+void candidates_find(const Judge *judge, Dossier *dossier);
+/* Adds the changes of one more segment. */
+void candidates_add(const Judge *judge, Dossier *dossier, const Subject *subject);
+
+double candidates_p(const Scan *scan, const Dossier *dossier, const Candidate *candidate, double z);
+
+static inline gboolean candidate_passes(const Candidate *candidate) {
+    return candidate->verdict.matters && candidate->p <= FALSE_ALARM_RATE;
+}
+
+/* Adds to each dossier the pairs of values that moved more than either value alone. */
+gboolean candidates_screen_pairs(const Scan *scan, const Rollup *rollup, Dossier *dossiers,
+                                 GError **error);

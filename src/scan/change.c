@@ -1,0 +1,139 @@
+#include "scan/change.h"
+
+#include "scan/statistics.h"
+
+#include <math.h>
+
+/* Estimates of noise from so short a history would otherwise hide even a vast change. */
+#define FEWEST_DF 14.0
+/* A change is likelier to fill the window, or to last to its end, than to have any one other run.
+ */
+#define WHOLE_WINDOW_BONUS 3.0
+#define LASTING_BONUS 1.0
+
+typedef struct {
+    double observed, expected, values, variance, chance, scatter, periods;
+} Sums;
+
+static void add_period(Sums *sums, const Track *track, guint t) {
+    sums->observed += track->sum[t];
+    sums->expected += track->size[t] * track->expected[t];
+    sums->values += track->size[t];
+    sums->variance += track_variance(track, t);
+    sums->chance += track_chance_variance(track, t);
+    sums->scatter += track->scatter[t];
+    sums->periods += track->size[t] > 0;
+}
+
+static double deviance(const Track *track, const Sums *sums, double variance) {
+    if (variance <= 0 ||
+        (track->measure->family == FAMILY_MEAN && sums->values < track->fewest_rows))
+        return 0;
+    if (!track_counts_events(track))
+        return (sums->observed - sums->expected) * (sums->observed - sums->expected) / variance;
+    if (track->measure->family == FAMILY_SHARE && 2 * sums->expected > sums->values)
+        return count_deviance(sums->values - sums->observed, sums->values - sums->expected,
+                              variance);
+    return count_deviance(sums->observed, sums->expected, variance);
+}
+
+/* Noise that lasts, the error of the fit, and for a mean any wild values in the run itself. */
+static double full_variance(const Track *track, const Sums *sums, double reach) {
+    const Noise *noise = &track->noise;
+    double variance =
+        sums->variance * (pow(noise->persistence, reach) + (reach < 1 ? track->slot_error : 0));
+    if (track->block_variance > 0)
+        variance += sums->chance * sums->chance / track->block_variance * noise->dispersion *
+                    noise->persistence * track->level_error;
+    if (sums->values > sums->periods + 1 && track->fewest_rows > 1)
+        variance += sums->values *
+                    MAX(0, sums->scatter / (sums->values - sums->periods) - track->value_variance);
+    return variance;
+}
+
+static double effect_of(const Track *track, const Sums *sums) {
+    if (!track_counts_events(track))
+        return fabs(sums->observed - sums->expected) / sums->values;
+    if (sums->observed < sums->expected)
+        return 1 - sums->observed / sums->expected;
+    return log((sums->observed + 0.5) / (sums->expected + 0.5));
+}
+
+Change change_over(const Track *track, guint first, guint last) {
+    Change change = {first, last};
+    if (!track->is_fitted)
+        return change;
+    Sums sums = {0};
+    for (guint t = first; t <= last; t++)
+        add_period(&sums, track, t);
+    change.observed = sums.observed;
+    change.expected = sums.expected;
+    change.values = sums.values;
+    if (sums.variance <= 0)
+        return change;
+    /* From 0 for one period to 1 for a whole block. */
+    double reach = log(change_length(&change)) / log(MAX(track->timeline->block_length, 2));
+    const Noise *noise = &track->noise;
+    double lasting_share =
+        MIN(reach, 1) * (1 - 1 / MAX(noise->dispersion * noise->persistence, 1.5));
+    double df = 1 / ((1 - lasting_share) / MAX(noise->dispersion_df, FEWEST_DF) +
+                     lasting_share / MAX(noise->persistence_df, FEWEST_DF));
+    change.direction = sums.observed > sums.expected ? 1 : -1;
+    change.z = t_to_normal(sqrt(deviance(track, &sums, full_variance(track, &sums, reach))), df);
+    change.effect = effect_of(track, &sums);
+    return change;
+}
+
+/* For rows, a silence that lasts is the news, not the part of a day on which it began. */
+static void trim_to_silence(const Track *track, guint *first, guint *last) {
+    guint end = track->timeline->periods, start = end;
+    double silent = 0, missing = 0;
+    while (start > track->timeline->history && !track->sum[start - 1])
+        silent += track->expected[--start];
+    for (guint t = *first; t <= *last; t++)
+        missing += track->expected[t] - track->sum[t];
+    if (start <= *last && missing > 0 && silent >= 0.6 * missing) {
+        *first = MAX(*first, start);
+        *last = end - 1;
+    }
+}
+
+Change change_find(const Track *track, guint from, guint to) {
+    const Timeline *timeline = track->timeline;
+    gboolean is_count = track->measure->family == FAMILY_COUNT;
+    Sums each[MAX_PERIODS];
+    for (guint t = from; track->is_fitted && t <= to; t++) {
+        each[t] = (Sums){0};
+        add_period(&each[t], track, t);
+    }
+    double best = 0;
+    guint best_first = 0, best_last = 0;
+    for (guint first = from; track->is_fitted && first <= to; first++) {
+        Sums sums = {0};
+        for (guint last = first; last <= to; last++) {
+            sums.observed += each[last].observed;
+            sums.expected += each[last].expected;
+            sums.values += each[last].values;
+            sums.variance += each[last].variance;
+            double gap = sums.observed - sums.expected;
+            gboolean lasts = last + 1 == timeline->periods;
+            /* A deviance is never much above twice the squared score, which is far cheaper. */
+            if (gap * gap < 2 * sums.variance ||
+                (gap < 0 && is_count && lasts && timeline->last_is_thin))
+                continue;
+            double score = deviance(track, &sums, sums.variance);
+            if (score > 0 && lasts)
+                score += first == timeline->history ? WHOLE_WINDOW_BONUS : LASTING_BONUS;
+            if (score > best) {
+                best = score;
+                best_first = first;
+                best_last = last;
+            }
+        }
+    }
+    if (!best)
+        return (Change){from, to};
+    if (is_count)
+        trim_to_silence(track, &best_first, &best_last);
+    return change_over(track, best_first, best_last);
+}

@@ -1,0 +1,245 @@
+#include "scan/explain.h"
+
+#include "scan/level.h"
+
+#include <math.h>
+
+#define MOST_FINDINGS 8
+#define MOST_CROSSED 6
+/* Taking rows out costs a test some of its power, so a second look is less strict. */
+#define RETEST_SLACK 10
+#define MOSTLY 0.8
+
+void explain_read_segment(const Judge *judge, const Dossier *dossier, const Segment *segment,
+                          double *cells) {
+    if (segment->count == 2)
+        joint_read(judge->scan, dossier, joint_mask(dossier, segment), NULL, cells);
+    else
+        rollup_read(judge->norms->rollup,
+                    segment->count ? segment->parts[0] : dossier->entity->whole, cells);
+}
+
+static void test_pair(const Judge *judge, Dossier *dossier, Segment pair, guint measure,
+                      double *cells) {
+    Mask mask = joint_mask(dossier, &pair);
+    for (guint i = 0; i < dossier->candidates->len; i++) {
+        const Candidate *known = &g_array_index(dossier->candidates, Candidate, i);
+        if (known->measure == measure && joint_mask(dossier, &known->segment) == mask)
+            return;
+    }
+    joint_read(judge->scan, dossier, mask, NULL, cells);
+    candidates_add(judge, dossier, &(Subject){measure, pair, cells, judge->whole.cells});
+}
+
+/* Two values that moved together may have moved only where they meet. */
+static void test_crossings(const Judge *judge, Dossier *dossier, guint measure, double *cells) {
+    Candidate singles[MOST_CROSSED];
+    guint count = 0;
+    for (guint i = 0; i < dossier->candidates->len && count < MOST_CROSSED; i++) {
+        const Candidate *candidate = &g_array_index(dossier->candidates, Candidate, i);
+        if (candidate->measure == measure && candidate->segment.count == 1)
+            singles[count++] = *candidate;
+    }
+    for (const Candidate *a = singles; a < singles + count; a++) {
+        for (const Candidate *b = singles; b < singles + count; b++) {
+            const Series *first = a->segment.parts[0], *second = b->segment.parts[0];
+            if (first->dimension < second->dimension && candidates_agree(a, b) &&
+                !(judge->scan->dimensions[first->dimension].nested_with & 1U << second->dimension))
+                test_pair(judge, dossier, (Segment){{first, second}, 2}, measure, cells);
+        }
+    }
+}
+
+static gboolean are_kin(const Scan *scan, guint a, guint b) {
+    return (scan->measures[MAX(a, b)].kin & 1U << MIN(a, b)) != 0;
+}
+
+static void relate(Finding *finding, const Candidate *candidate) {
+    if (finding->related_count < MOST_RELATED)
+        finding->related[finding->related_count++] = *candidate;
+}
+
+/* What the findings so far mean for a candidate. */
+typedef struct {
+    gboolean is_told;       /* one of them says all that it would */
+    const Candidate *sweep; /* a change of the whole entity, in which it takes part */
+} Bearing;
+
+static void weigh_told_change(const Inquiry *inquiry, const Candidate *candidate,
+                              const Candidate *told, Finding *finding, Bearing *bearing) {
+    const Change *run = &candidate->verdict.alone;
+    guint overlap = change_overlap(run, &told->verdict.alone);
+    gboolean same = told->measure == candidate->measure;
+    gboolean kin = are_kin(inquiry->judge->scan, told->measure, candidate->measure);
+    /* A change in the mix of rows moves every measure. */
+    if (!overlap || !(same || kin || told->measure == 0))
+        return;
+    Mask mask = joint_mask(inquiry->dossier, &candidate->segment),
+         told_mask = joint_mask(inquiry->dossier, &told->segment);
+    gboolean coincides = 2 * overlap >= change_length(run);
+    if (joint_share_inside(inquiry->dossier, mask, told_mask) < MOSTLY) {
+        g_array_append_val(inquiry->excluded, told_mask);
+    } else if (coincides && same && !told_mask && mask) {
+        bearing->sweep = told->verdict.alone.direction == run->direction ? told : bearing->sweep;
+    } else if (coincides && (same || kin)) {
+        bearing->is_told = TRUE;
+        if (!same && mask == told_mask && candidate_passes(candidate) && finding)
+            relate(finding, candidate);
+    }
+}
+
+/* Sets inquiry->excluded to the segments whose findings could account for the candidate. */
+static Bearing find_bearing(const Inquiry *inquiry, const Candidate *candidate,
+                            gboolean may_relate) {
+    Bearing bearing = {0};
+    g_array_set_size(inquiry->excluded, 0);
+    for (guint i = 0; i < inquiry->dossier->findings->len; i++) {
+        Finding *finding = &g_array_index(inquiry->dossier->findings, Finding, i);
+        guint related_count = finding->related_count;
+        weigh_told_change(inquiry, candidate, &finding->change, may_relate ? finding : NULL,
+                          &bearing);
+        for (guint r = 0; r < related_count; r++) {
+            if (finding->related[r].measure == finding->change.measure)
+                weigh_told_change(inquiry, candidate, &finding->related[r], NULL, &bearing);
+        }
+    }
+    return bearing;
+}
+
+/* When all of an entity moves, its parts move by different amounts. Only an extreme one is news. */
+static gboolean stands_out_of_sweep(const Scan *scan, const Dossier *dossier,
+                                    const Candidate *candidate, const Verdict *verdict,
+                                    const Candidate *sweep) {
+    const Change *beside = &verdict->beside, *own = &verdict->alone, *all = &sweep->verdict.alone;
+    /* A storm cancels as many of a reliable carrier's flights as of any other's. */
+    if (scan->measures[candidate->measure].family == FAMILY_SHARE &&
+        fabs(own->observed - own->expected) / own->values < 1.8 * fabs(all->observed - all->expected) / all->values)
+        return FALSE;
+    double least = scan->measures[candidate->measure].family > FAMILY_SHARE
+                       ? sweep->verdict.alone.effect
+                   : beside->direction > 0 ? MAX(G_LN2, sweep->verdict.alone.effect / 2)
+                                           : 0.6;
+    return beside->direction == verdict->alone.direction && beside->effect >= least &&
+           candidates_p(scan, dossier, candidate, beside->z) <= FALSE_ALARM_RATE / RETEST_SLACK;
+}
+
+/* What the candidate explains that the findings so far do not, or 0 if it no longer passes. */
+static double remaining_gain(const Inquiry *inquiry, const Candidate *candidate) {
+    const Scan *scan = inquiry->judge->scan;
+    Bearing bearing = find_bearing(inquiry, candidate, TRUE);
+    if (bearing.is_told)
+        return 0;
+    if (scan->measures[candidate->measure].family == FAMILY_OPAQUE) {
+        /* Its values cannot be taken apart, so any overlap with a finding may be the cause. */
+        Mask mask = joint_mask(inquiry->dossier, &candidate->segment);
+        for (guint i = 0; i < inquiry->excluded->len; i++)
+            bearing.is_told |= joint_share_inside(inquiry->dossier, mask,
+                                                  g_array_index(inquiry->excluded, Mask, i)) > 0.01;
+        return bearing.is_told || bearing.sweep ? 0 : candidate->verdict.gain;
+    }
+    Verdict verdict = inquiry->excluded->len
+                          ? inquiry_judge(inquiry, candidate, &candidate->verdict.alone)
+                          : candidate->verdict;
+    if (verdict.alone.direction != candidate->verdict.alone.direction || !verdict.matters ||
+        candidates_p(scan, inquiry->dossier, candidate, verdict.z) >
+            FALSE_ALARM_RATE * RETEST_SLACK ||
+        (bearing.sweep &&
+         !stands_out_of_sweep(scan, inquiry->dossier, candidate, &verdict, bearing.sweep)))
+        return 0;
+    return verdict.gain;
+}
+
+static double excess_of(const Candidate *candidate) {
+    return candidate->verdict.alone.observed - candidate->verdict.alone.expected;
+}
+
+static double log_ratio(const Candidate *candidate) {
+    return fabs(
+        log((candidate->verdict.alone.observed + 1) / (candidate->verdict.alone.expected + 1)));
+}
+
+/* Rows that left one value for another of the same dimension are one incident. It is told from the
+ * side that changed by the greater ratio. */
+static void find_counterpart(const Dossier *dossier, Finding *finding) {
+    const Candidate *own = &finding->change;
+    for (guint i = 0; !own->measure && own->segment.count == 1 && i < dossier->candidates->len;
+         i++) {
+        Candidate other = g_array_index(dossier->candidates, Candidate, i);
+        if (other.measure || other.segment.count != 1 ||
+            other.segment.parts[0]->dimension != own->segment.parts[0]->dimension)
+            continue;
+        guint overlap = change_overlap(&own->verdict.alone, &other.verdict.alone);
+        guint longer = MAX(change_length(&own->verdict.alone), change_length(&other.verdict.alone));
+        double balance = -excess_of(&other) / excess_of(own);
+        if (overlap < 0.7 * longer || balance < 0.65 || balance > 1.5)
+            continue;
+        gboolean swap = other.verdict.matters && log_ratio(&other) > log_ratio(own);
+        other.p = MIN(other.p, own->p);
+        relate(finding, swap ? own : &other);
+        finding->change = swap ? other : *own;
+        return;
+    }
+}
+
+static void explain_measure(const Inquiry *inquiry, guint measure) {
+    Dossier *dossier = inquiry->dossier;
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    for (guint i = 0; i < dossier->candidates->len; i++) {
+        Candidate *candidate = &g_array_index(dossier->candidates, Candidate, i);
+        if (candidate->measure == measure && candidate_passes(candidate))
+            g_ptr_array_add(open, candidate);
+    }
+    /* Each round closes a candidate or tells an incident, and few of those are wanted. */
+    for (guint told = 0; told < MOST_FINDINGS;) {
+        Candidate *best = NULL;
+        double most = 0;
+        for (guint i = open->len; i--;) {
+            double gain = remaining_gain(inquiry, open->pdata[i]);
+            if (gain <= 0)
+                g_ptr_array_remove_index(open, i);
+            else if (gain >= most)
+                most = gain, best = open->pdata[i];
+        }
+        if (!best)
+            return;
+        Bearing bearing = find_bearing(inquiry, best, FALSE);
+        Finding finding = {level_settle(inquiry, best, !bearing.sweep)};
+        gboolean is_narrower =
+            finding.change.segment.count >= best->segment.count &&
+            joint_mask(dossier, &finding.change.segment) != joint_mask(dossier, &best->segment);
+        gboolean is_new = finding.change.verdict.matters &&
+                          !find_bearing(inquiry, &finding.change, FALSE).is_told;
+        if (!is_new || !is_narrower)
+            g_ptr_array_remove(open, best);
+        if (!is_new)
+            continue;
+        find_counterpart(dossier, &finding);
+        g_array_append_val(dossier->findings, finding);
+        told++;
+    }
+}
+
+static int most_important_first(gconstpointer first, gconstpointer second) {
+    double a = ((const Finding *)first)->change.verdict.gain,
+           b = ((const Finding *)second)->change.verdict.gain;
+    return (a < b) - (a > b);
+}
+
+void explain_entity(const Judge *judge, Dossier *dossier) {
+    const Scan *scan = judge->scan;
+    dossier->findings = g_array_new(FALSE, FALSE, sizeof(Finding));
+    if (!dossier->joint)
+        return;
+    g_autofree double *cells = cells_new(scan), *with_rest = cells_new(scan);
+    g_autoptr(GArray) excluded = g_array_new(FALSE, FALSE, sizeof(Mask));
+    for (guint i = 0; i < dossier->pairs->len; i++)
+        test_pair(judge, dossier, g_array_index(dossier->pairs, Segment, i), 0, cells);
+    for (guint m = 0; m < scan->measure_count; m++) {
+        if (scan->measures[m].family != FAMILY_OPAQUE)
+            test_crossings(judge, dossier, m, cells);
+    }
+    for (guint m = 0; m < scan->measure_count; m++)
+        explain_measure(&(Inquiry){judge, dossier, excluded, cells, with_rest}, m);
+    g_array_sort(dossier->findings, most_important_first);
+    g_array_set_size(dossier->findings, MIN(dossier->findings->len, MOST_FINDINGS));
+}

@@ -1,0 +1,128 @@
+#include "scan/level.h"
+
+#include <math.h>
+
+#define INSIDE 0.9
+#define SAME_ROWS 0.97
+/* Past a sixfold rise, more is not a different kind of change. */
+#define LARGEST_LOG_RATIO 1.8
+/* Names that people know come from columns of about this many values. */
+#define FAMILIAR_DISTINCT 25.0
+
+typedef enum { REST_MOVED, REST_STILL, REST_UNCLEAR } RestVerdict;
+
+Verdict inquiry_judge(const Inquiry *inquiry, const Candidate *candidate, const Change *run) {
+    const Scan *scan = inquiry->judge->scan;
+    joint_read(scan, inquiry->dossier, joint_mask(inquiry->dossier, &candidate->segment),
+               inquiry->excluded, inquiry->cells);
+    if (candidate->segment.count)
+        joint_read(scan, inquiry->dossier, 0, inquiry->excluded, inquiry->with_rest);
+    return judge_run(
+        inquiry->judge,
+        &(Subject){candidate->measure, candidate->segment, inquiry->cells, inquiry->with_rest},
+        run);
+}
+
+gboolean candidates_agree(const Candidate *a, const Candidate *b) {
+    return a->measure == b->measure && a->verdict.alone.direction == b->verdict.alone.direction &&
+           change_overlap(&a->verdict.alone, &b->verdict.alone);
+}
+
+static double unfamiliarity(const Scan *scan, const Segment *segment) {
+    double sum = 0;
+    for (guint i = 0; i < segment->count; i++)
+        sum += 100 + fabs(log((scan->dimensions[segment->parts[i]->dimension].distinct + 1) /
+                              FAMILIAR_DISTINCT));
+    return sum;
+}
+
+/* What the rows of `wide` that are not in `narrow` did, while `narrow` changed. */
+static RestVerdict judge_rest(const Inquiry *inquiry, const Candidate *wide,
+                              const Candidate *narrow) {
+    const Scan *scan = inquiry->judge->scan;
+    const Change *run = &narrow->verdict.alone;
+    Mask wide_mask = joint_mask(inquiry->dossier, &wide->segment),
+         narrow_mask = joint_mask(inquiry->dossier, &narrow->segment);
+    double share = joint_share_inside(inquiry->dossier, wide_mask, narrow_mask);
+    gboolean wide_is_simpler =
+        unfamiliarity(scan, &wide->segment) < unfamiliarity(scan, &narrow->segment);
+    if (share >= SAME_ROWS)
+        return wide_is_simpler ? REST_MOVED : REST_STILL;
+    Family family = scan->measures[narrow->measure].family;
+    if (family == FAMILY_OPAQUE)
+        return wide->verdict.alone.effect >= (0.5 + share / 2) * run->effect &&
+                       wide->verdict.matters
+                   ? REST_MOVED
+                   : REST_STILL;
+
+    g_array_append_val(inquiry->excluded, narrow_mask);
+    Verdict rest = inquiry_judge(inquiry, wide, run);
+    g_array_set_size(inquiry->excluded, inquiry->excluded->len - 1);
+    double effect = family <= FAMILY_SHARE ? MIN(run->effect, LARGEST_LOG_RATIO) : run->effect;
+    gboolean kept_up = rest.alone.direction == run->direction && rest.alone.effect >= effect / 2;
+    if (kept_up)
+        return rest.z >= 2 || share > 0.75 ? REST_MOVED : REST_UNCLEAR;
+    /* A rest too small to have shown the change says nothing by not showing it. */
+    double visibility = narrow->verdict.gain * (1 - share) / MAX(share, 1e-9);
+    return visibility >= 6 ? REST_STILL : wide_is_simpler ? REST_MOVED : REST_UNCLEAR;
+}
+
+static gboolean is_inside(const Inquiry *inquiry, const Candidate *narrow, const Candidate *wide) {
+    Mask narrow_mask = joint_mask(inquiry->dossier, &narrow->segment),
+         wide_mask = joint_mask(inquiry->dossier, &wide->segment);
+    return narrow_mask != wide_mask &&
+           joint_share_inside(inquiry->dossier, narrow_mask, wide_mask) >= INSIDE;
+}
+
+static double excess_of(const Candidate *candidate) {
+    return fabs(candidate->verdict.alone.observed - candidate->verdict.alone.expected);
+}
+
+static const Candidate *find_wider(const Inquiry *inquiry, const Candidate *current,
+                                   const Candidate *whole, gboolean may_be_whole) {
+    const GArray *candidates = inquiry->dossier->candidates;
+    const Candidate *best = NULL;
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *other = &g_array_index(candidates, Candidate, i);
+        if (candidates_agree(other, current) && (other->segment.count || may_be_whole) &&
+            (!best || other->verdict.gain > best->verdict.gain) &&
+            is_inside(inquiry, current, other) && judge_rest(inquiry, other, current) == REST_MOVED)
+            best = other;
+    }
+    if (!best && whole && current->segment.count &&
+        judge_rest(inquiry, whole, current) == REST_MOVED)
+        return whole;
+    return best;
+}
+
+static const Candidate *find_narrower(const Inquiry *inquiry, const Candidate *current) {
+    const GArray *candidates = inquiry->dossier->candidates;
+    const Candidate *best = NULL;
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *other = &g_array_index(candidates, Candidate, i);
+        if (other->verdict.matters && candidates_agree(other, current) &&
+            excess_of(other) >= 0.6 * excess_of(current) &&
+            (!best || other->verdict.gain > best->verdict.gain) &&
+            is_inside(inquiry, other, current) && judge_rest(inquiry, current, other) == REST_STILL)
+            best = other;
+    }
+    return best;
+}
+
+Candidate level_settle(const Inquiry *inquiry, const Candidate *candidate, gboolean may_be_whole) {
+    /* The entity may be too noisy to be a candidate, and still be what moved. */
+    Candidate whole = {candidate->measure};
+    whole.verdict = judge_run(inquiry->judge,
+                              &(Subject){candidate->measure, .cells = inquiry->judge->whole.cells},
+                              &candidate->verdict.alone);
+    const Candidate *current = candidate, *next;
+    for (int step = 0; step < 4 && (next = find_wider(inquiry, current,
+                                                      may_be_whole ? &whole : NULL, may_be_whole));
+         step++)
+        current = next;
+    for (int step = 0; step < 4 && (next = find_narrower(inquiry, current)); step++)
+        current = next;
+    Candidate settled = *current;
+    settled.p = candidate->p;
+    return settled;
+}

@@ -1,0 +1,219 @@
+#include "scan/rollup.h"
+
+#include "base/error.h"
+#include "scan/queries.h"
+
+#include <math.h>
+
+#define MOST_ENTITIES 100000
+#define MOST_SERIES 20000000
+
+enum { ENTITY_COLUMN, DIMENSION_COLUMN, VALUE_COLUMN, AGE_COLUMN, CELL_COLUMN };
+
+struct Rollup {
+    const Scan *scan;
+    GStringChunk *strings;
+    GHashTable *series; /* a set that owns them */
+    GPtrArray *sorted;
+    GArray *entities;
+    GHashTable *entity_indexes; /* whole series to index + 1 */
+    gint16 *period_of_age;
+    gint64 ages;
+    /* The cells of each series lie together, in no order. */
+    guint16 *periods;
+    double *cells;
+};
+
+static guint series_hash(gconstpointer data) {
+    const Series *series = data;
+    return (series->entity ? g_str_hash(series->entity) : 0) * 0x9e3779b1U +
+           (series->value ? g_str_hash(series->value) : 0) * 31 + (guint)series->dimension;
+}
+
+static gboolean series_equal(gconstpointer first, gconstpointer second) {
+    const Series *a = first, *b = second;
+    return a->dimension == b->dimension && !g_strcmp0(a->value, b->value) &&
+           !g_strcmp0(a->entity, b->entity);
+}
+
+void rollup_free(Rollup *rollup) {
+    g_string_chunk_free(rollup->strings);
+    g_hash_table_unref(rollup->series);
+    g_ptr_array_unref(rollup->sorted);
+    g_array_unref(rollup->entities);
+    g_hash_table_unref(rollup->entity_indexes);
+    g_free(rollup->period_of_age);
+    g_free(rollup->periods);
+    g_free(rollup->cells);
+    g_free(rollup);
+}
+
+static Rollup *rollup_new(const Scan *scan) {
+    const Timeline *timeline = &scan->timeline;
+    Rollup *rollup = g_new(Rollup, 1);
+    *rollup = (Rollup){scan,
+                       g_string_chunk_new(1 << 16),
+                       g_hash_table_new_full(series_hash, series_equal, g_free, NULL),
+                       g_ptr_array_new(),
+                       g_array_new(FALSE, FALSE, sizeof(Entity)),
+                       g_hash_table_new(NULL, NULL),
+                       .ages = timeline_age(timeline, 0) + 1};
+    rollup->period_of_age = g_new(gint16, rollup->ages);
+    memset(rollup->period_of_age, 0xff, rollup->ages * sizeof(gint16));
+    for (guint t = 0; t < timeline->periods; t++)
+        rollup->period_of_age[timeline_age(timeline, t)] = (gint16)t;
+    return rollup;
+}
+
+int rollup_period(const Rollup *rollup, double age) {
+    return age >= 0 && age < (double)rollup->ages ? rollup->period_of_age[(gint64)age] : -1;
+}
+
+void rollup_read_cell(const Scan *scan, const Result *result, const Chunk *chunk, guint row,
+                      guint column, double *cell) {
+    for (guint i = 0; i < scan->cell_width; i++)
+        cell[i] = chunk_number(result, chunk, row, column + i);
+    for (guint i = 1; i < scan->measure_count; i++) {
+        const Measure *measure = &scan->measures[i];
+        if (!isfinite(cell[measure->sum_at] + cell[measure->squares_at]))
+            cell[measure->count_at] = cell[measure->sum_at] = cell[measure->tested_at] =
+                cell[measure->squares_at] = 0;
+    }
+}
+
+const Series *rollup_find(const Rollup *rollup, const char *entity, int dimension,
+                          const char *value) {
+    return g_hash_table_lookup(rollup->series, &(Series){entity, value, dimension});
+}
+
+static const char *intern(Rollup *rollup, const char *text) {
+    return text ? g_string_chunk_insert_const(rollup->strings, text) : NULL;
+}
+
+static Series *series_of_row(Rollup *rollup, const Result *result, const Chunk *chunk, guint row) {
+    Series key = {chunk_cell(chunk, row, ENTITY_COLUMN, NULL),
+                  chunk_cell(chunk, row, VALUE_COLUMN, NULL),
+                  (int)chunk_number(result, chunk, row, DIMENSION_COLUMN)};
+    Series *series = g_hash_table_lookup(rollup->series, &key);
+    if (!series) {
+        series = g_new(Series, 1);
+        *series = (Series){intern(rollup, key.entity), intern(rollup, key.value), key.dimension};
+        g_hash_table_add(rollup->series, series);
+        g_ptr_array_add(rollup->sorted, series);
+    }
+    return series;
+}
+
+/* Returns each row's series, or NULL for a row outside the timeline. */
+static Series **group_rows(Rollup *rollup, const Result *result) {
+    Series **owners = g_new(Series *, result_row_count(result) + 1), **owner = owners;
+    for (guint c = 0; c < result_chunk_count(result) && rollup->sorted->len <= MOST_SERIES; c++) {
+        const Chunk *chunk = result_chunk(result, c);
+        for (guint row = 0; row < chunk->rows; row++, owner++) {
+            int period = rollup_period(rollup, chunk_number(result, chunk, row, AGE_COLUMN));
+            if (!(*owner = period < 0 ? NULL : series_of_row(rollup, result, chunk, row)))
+                continue;
+            (*owner)->cell_count++;
+            *((guint)period < rollup->scan->timeline.history ? &(*owner)->history_rows
+                                                             : &(*owner)->window_rows) +=
+                chunk_number(result, chunk, row, CELL_COLUMN);
+        }
+    }
+    return owners;
+}
+
+static void copy_cells(Rollup *rollup, const Result *result, Series *const *owner) {
+    const Scan *scan = rollup->scan;
+    gsize total = 0;
+    for (guint i = 0; i < rollup->sorted->len; i++) {
+        Series *series = rollup->sorted->pdata[i];
+        series->first_cell = total += series->cell_count; /* counts down as its cells come in */
+    }
+    rollup->periods = g_new(guint16, total + 1);
+    rollup->cells = g_new(double, (total + 1) * scan->cell_width);
+    for (guint c = 0; c < result_chunk_count(result); c++) {
+        const Chunk *chunk = result_chunk(result, c);
+        for (guint row = 0; row < chunk->rows; row++, owner++) {
+            if (!*owner)
+                continue;
+            gsize at = --(*owner)->first_cell;
+            rollup->periods[at] =
+                rollup_period(rollup, chunk_number(result, chunk, row, AGE_COLUMN));
+            rollup_read_cell(scan, result, chunk, row, CELL_COLUMN,
+                             rollup->cells + at * scan->cell_width);
+        }
+    }
+}
+
+static int by_entity_and_segment(gconstpointer first, gconstpointer second) {
+    const Series *a = first, *b = second;
+    if (a->entity != b->entity)
+        return g_strcmp0(a->entity, b->entity);
+    return a->dimension != b->dimension ? a->dimension - b->dimension
+                                        : g_strcmp0(a->value, b->value);
+}
+
+static int busiest_first(gconstpointer first, gconstpointer second) {
+    const Series *a = ((const Entity *)first)->whole, *b = ((const Entity *)second)->whole;
+    if (a->window_rows != b->window_rows)
+        return a->window_rows < b->window_rows ? 1 : -1;
+    return (a->history_rows < b->history_rows) - (a->history_rows > b->history_rows);
+}
+
+static void list_entities(Rollup *rollup) {
+    for (guint i = 0; i < rollup->sorted->len; i++) {
+        const Series *const *series = (const Series *const *)&rollup->sorted->pdata[i];
+        if ((*series)->dimension == WHOLE_ENTITY)
+            g_array_append_vals(rollup->entities, &(Entity){*series, series + 1}, 1);
+        else
+            g_array_index(rollup->entities, Entity, rollup->entities->len - 1).segment_count++;
+    }
+    g_array_sort(rollup->entities, busiest_first);
+    for (guint i = 0; i < rollup->entities->len; i++)
+        g_hash_table_insert(rollup->entity_indexes,
+                            (gpointer)g_array_index(rollup->entities, Entity, i).whole,
+                            GUINT_TO_POINTER(i + 1));
+}
+
+Rollup *rollup_fetch(const Scan *scan, GError **error) {
+    g_autofree char *sql = queries_rollup(scan);
+    g_autoptr(Result) result = scan_query(scan, sql, error);
+    if (!result)
+        return NULL;
+    g_autoptr(Rollup) rollup = rollup_new(scan);
+    g_autofree Series **owners = group_rows(rollup, result);
+    if (rollup->sorted->len > MOST_SERIES)
+        return fail_null(error, ERROR_USAGE,
+                         "The dimensions have over %d million values across all entities. Leave "
+                         "out those that are ids.",
+                         MOST_SERIES / 1000000);
+    g_ptr_array_sort_values(rollup->sorted, by_entity_and_segment);
+    list_entities(rollup);
+    if (rollup->entities->len > MOST_ENTITIES)
+        return fail_null(error, ERROR_USAGE,
+                         "%s has over %d values. Scan by a coarser column, or add a filter.",
+                         scan->by->name, MOST_ENTITIES);
+    copy_cells(rollup, result, owners);
+    return g_steal_pointer(&rollup);
+}
+
+const GArray *rollup_entities(const Rollup *rollup) {
+    return rollup->entities;
+}
+
+int rollup_entity_index(const Rollup *rollup, const char *entity) {
+    return GPOINTER_TO_INT(g_hash_table_lookup(rollup->entity_indexes,
+                                               rollup_find(rollup, entity, WHOLE_ENTITY, NULL))) -
+           1;
+}
+
+void rollup_add(const Rollup *rollup, const Series *series, double *cells) {
+    gsize width = rollup->scan->cell_width;
+    for (gsize i = series->first_cell; i < series->first_cell + series->cell_count; i++)
+        cells_add(cells + rollup->periods[i] * width, rollup->cells + i * width, width);
+}
+
+void rollup_read(const Rollup *rollup, const Series *series, double *cells) {
+    memset(cells, 0, sizeof(double) * rollup->scan->timeline.periods * rollup->scan->cell_width);
+    rollup_add(rollup, series, cells);
+}
