@@ -5,33 +5,77 @@
 #include "data/source.h"
 #include "data/sql_text.h"
 #include "data/worker/csv.h"
+#include "data/worker/csv_json.h"
 #include "data/worker/guard.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 #define OWN_CATALOG "memory"
 
-static gboolean open_source(duckdb_connection connection, const Source *source, GError **error) {
-    g_autofree char *name = sql_name(source->name);
-    g_autofree char *path = sql_string(source->path);
-    switch (source->format) {
-    case FORMAT_PARQUET:
-        return duck_run(connection, error, "CREATE VIEW %s AS FROM read_parquet(%s)", name, path);
-    case FORMAT_CSV:
-        return csv_load(connection, source, error);
-    case FORMAT_JSON:
-        return duck_run(connection, error,
-                        "CREATE TABLE %s AS FROM read_json(%s, sample_size = -1)", name, path);
-    case FORMAT_DUCKDB:
-        return duck_run(connection, error, "ATTACH %s AS %s (READ_ONLY, TYPE duckdb)", path, name);
-    }
-    g_return_val_if_reached(FALSE);
+/* Every main schema comes before any other, so that a bare name always means a table in main. */
+typedef struct {
+    GString *main_schemas, *other_schemas;
+} SearchPath;
+
+/* DuckDB's readers take every path as a pattern, so data[1].json would read data1.json. Such a
+ * file is read through a link with a plain name. */
+static char *literal_path(const char *path, GError **error) {
+    static guint links;
+    if (!strpbrk(path, "*?["))
+        return g_strdup(path);
+    g_autofree char *link = g_strdup_printf("%s/source-%u", g_get_tmp_dir(), ++links);
+    if (symlink(path, link) != 0)
+        return fail_null(error, ERROR_FAILED, "%s.", g_strerror(errno));
+    return g_steal_pointer(&link);
 }
 
+/* A database cannot be attached under a name that DuckDB keeps for a catalog or schema. */
+static char *catalog_name(const Source *source) {
+    static const char *const taken[] = {OWN_CATALOG,          "main",       "temp", "system",
+                                        "information_schema", "pg_catalog", NULL};
+    g_autofree char *lower = g_ascii_strdown(source->name, -1);
+    return g_strconcat(source->name, g_strv_contains(taken, lower) ? "_db" : "", NULL);
+}
+
+static gboolean attach_database(duckdb_connection connection, const Source *source,
+                                GError **error) {
+    g_autofree char *catalog = catalog_name(source);
+    g_autofree char *name = sql_name(catalog), *path = sql_string(source->path);
+    return duck_run(connection, error, "ATTACH %s AS %s (READ_ONLY, TYPE duckdb)", path, name);
+}
+
+static gboolean view_parquet(duckdb_connection connection, const Source *source, const char *file,
+                             GError **error) {
+    g_autofree char *name = sql_name(source->name), *path = sql_string(file);
+    /* Otherwise a folder named year=2025 would overwrite the file's own column of years. */
+    return duck_run(connection, error,
+                    "CREATE VIEW %s AS FROM read_parquet(%s, hive_partitioning = false)", name,
+                    path);
+}
+
+static gboolean open_source(duckdb_connection connection, const Source *source, GError **error) {
+    if (source->format == FORMAT_DUCKDB)
+        return attach_database(connection, source, error);
+    if (source->format == FORMAT_CSV)
+        return csv_load(connection, source, error);
+    g_autofree char *file = literal_path(source->path, error);
+    return file && (source->format == FORMAT_JSON ? json_file_load
+                                                  : view_parquet)(connection, source, file, error);
+}
+
+/* A reader fails with ERROR_USAGE when its message names an option. */
 static gboolean explain_failure(const Source *source, GError **cause, GError **error) {
     if (error_is(*cause, ERROR_MEMORY))
         return error_forward(error, cause);
     const char *message = (*cause)->message;
-    gboolean from_duckdb = error_is(*cause, ERROR_QUERY) || error_is(*cause, ERROR_CRASHED);
-    if (!from_duckdb)
+    g_autofree char *file = g_path_get_basename(source->path);
+    if (error_is(*cause, ERROR_USAGE))
+        return fail(error, ERROR_FAILED,
+                    "Cannot read %s: %s\nOptions follow the path, in quotes: "
+                    "\"%s?option=value&option=value\".",
+                    source->path, message, file);
+    if (!error_is(*cause, ERROR_QUERY) && !error_is(*cause, ERROR_CRASHED))
         return fail(error, ERROR_FAILED, "Cannot read %s: %s", source->path, message);
     return fail(error, ERROR_FAILED, "Cannot read %s: %.*s\n%s", source->path,
                 (int)strcspn(message, "\n"), message,
@@ -85,29 +129,40 @@ static gboolean list_file(duckdb_connection connection, const Source *source, Lo
     return columns != NULL;
 }
 
+static void append_schema(GString *search_path, const char *catalog, const char *schema) {
+    g_string_append_c(search_path, ',');
+    sql_append_name(search_path, catalog);
+    g_string_append_c(search_path, '.');
+    sql_append_name(search_path, schema);
+}
+
 static gboolean list_database(duckdb_connection connection, const Source *source, Loaded *loaded,
-                              GError **error) {
-    g_autoptr(json_t) rows =
-        duck_rows(connection, asset_sql_database_columns_sql, source->name, error);
+                              SearchPath *search, GError **error) {
+    g_autofree char *catalog = catalog_name(source);
+    g_autoptr(json_t) rows = duck_rows(connection, asset_sql_database_columns_sql, catalog, error);
+    const char *last_schema = "main";
+    append_schema(search->main_schemas, catalog, last_schema);
     json_t *columns = NULL, *row;
     gsize i;
     json_array_foreach (rows, i, row) {
+        const char *schema = json_get_string(row, "schema_name");
+        if (!g_str_equal(schema, last_schema))
+            append_schema(search->other_schemas, catalog, schema);
+        last_schema = schema;
         if (json_get(row, "starts_table"))
-            columns = add_table(loaded, source->name, json_get_string(row, "schema_name"),
-                                json_get_string(row, "table_name"));
+            columns = add_table(loaded, catalog, schema, json_get_string(row, "table_name"));
         json_array_append_new(columns, json_pack("{sO sO}", "name", json_get(row, "column_name"),
                                                  "type", json_get(row, "data_type")));
     }
-    g_autofree char *name = sql_name(source->name);
-    g_autofree char *earlier = g_steal_pointer(&loaded->search_path);
-    loaded->search_path =
-        g_strdup_printf("%s,%s.main", earlier ? earlier : OWN_CATALOG ".main", name);
     return rows != NULL;
 }
 
 gboolean load_sources(duckdb_connection connection, const GPtrArray *sources, Loaded *loaded,
                       GError **error) {
     *loaded = (Loaded){json_array(), json_object()};
+    g_autoptr(GString) main_schemas = g_string_new(NULL);
+    g_autoptr(GString) other_schemas = g_string_new(NULL);
+    SearchPath search = {main_schemas, other_schemas};
     /* Files go first, as they do in the search path, so a file's table keeps its bare name. */
     for (int databases = FALSE; databases <= TRUE; databases++) {
         for (guint i = 0; i < sources->len; i++) {
@@ -116,9 +171,13 @@ gboolean load_sources(duckdb_connection connection, const GPtrArray *sources, Lo
                 continue;
             g_autoptr(GError) cause = NULL;
             if (!open_source(connection, source, &cause) ||
-                !(databases ? list_database : list_file)(connection, source, loaded, &cause))
+                !(databases ? list_database(connection, source, loaded, &search, &cause)
+                            : list_file(connection, source, loaded, &cause)))
                 return explain_failure(source, &cause, error);
         }
     }
+    if (main_schemas->len)
+        loaded->search_path =
+            g_strconcat(OWN_CATALOG ".main", main_schemas->str, other_schemas->str, NULL);
     return TRUE;
 }
