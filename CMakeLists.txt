@@ -12,7 +12,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Ws
                     -Wmissing-prototypes -Wno-missing-field-initializers -fno-math-errno
                     -fstack-protector-strong)
 add_compile_definitions(_GNU_SOURCE SMEW_VERSION="${PROJECT_VERSION}")
-add_link_options(LINKER:--as-needed LINKER:-z,relro)
+# An old-style run path also covers what the libraries load, such as conda's newer libstdc++.
+add_link_options(LINKER:--as-needed LINKER:-z,relro LINKER:--disable-new-dtags)
 if(SMEW_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)

@@ -31,4 +31,4 @@ void mission_free(Mission *mission);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mission, mission_free)
 
 /* Sets a top-level key that takes one value, as a command-line flag does. */
-gboolean mission_set(Mission *mission, const char *key, const char *value, GError **error);
+gboolean mission_set(Mission *mission, const char *name, const char *value, GError **error);

@@ -162,6 +162,11 @@ void findings_append_sharers(GString *out, const json_t *shared) {
 }
 
 static void append_context(GString *out, const json_t *finding, gboolean for_reader) {
+    if (json_get(finding, "mostly")) {
+        append_segment(g_string_append(out, " Most have "), json_get(finding, "mostly"),
+                       for_reader);
+        g_string_append_c(out, '.');
+    }
     gsize i;
     const json_t *related;
     json_array_foreach (json_get(finding, "related"), i, related) {

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define OUTLYING 4.0 /* robust standard deviations */
+#define OUTLYING_BLOCK 3.5
 #define MAD_TO_SIGMA 1.4826
 /* A silence in which this many rows were due is no accident. */
 #define TELLING_SILENCE 12
@@ -60,7 +61,9 @@ static void find_lifetime(Fit *fit) {
                         rate * total(fit, fit->exposure, end, fit->history) > TELLING_SILENCE;
     gboolean is_steady =
         active >= 3 && 3 * active >= fit->history - first && fit->history - end < length;
-    if (is_steady && first >= length / 2 &&
+    /* What began only just now is still news, so it is held against the time before it. */
+    gboolean is_established = fit->history - first >= 2 * length || track->depth < DEPTH_SEGMENT;
+    if (is_steady && is_established && first >= length / 2 &&
         rate * total(fit, fit->exposure, 0, first) > TELLING_SILENCE) {
         fit->first = first;
         memset(fit->kept, 0, first * sizeof *fit->kept);
@@ -105,7 +108,7 @@ static double robust_scale(const double *values, const gboolean *kept, guint cou
  * more often than that is part of the usual. */
 static void leave_out_incidents(Fit *fit) {
     double residuals[MAX_PERIODS] = {0}, shift[MAX_BLOCKS] = {0}, periods[MAX_BLOCKS] = {0},
-                                   worst[MAX_BLOCKS] = {0};
+           worst[MAX_BLOCKS] = {0};
     gboolean has_block[MAX_BLOCKS] = {0};
     robust_residuals(fit, residuals);
     double scale = robust_scale(residuals, fit->kept, fit->history, fit->multiplies ? 1 : 0.3);
@@ -126,8 +129,8 @@ static void leave_out_incidents(Fit *fit) {
     }
     if (blocks < 4)
         return;
-    gboolean block_is_off =
-        fabs(shift[most_shifted]) > OUTLYING * robust_scale(shift, has_block, fit->blocks, scale);
+    gboolean block_is_off = fabs(shift[most_shifted]) >
+                            OUTLYING_BLOCK * robust_scale(shift, has_block, fit->blocks, scale);
     gboolean are_rare =
         disturbed <= 2 + fit->blocks / 10 && outliers <= 1.3 * fit->track->timeline->block_length;
     for (guint t = 0; t < fit->history; t++) {

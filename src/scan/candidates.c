@@ -21,15 +21,18 @@ void dossier_clear(Dossier *dossier) {
     g_clear_pointer(&dossier->findings, g_array_unref);
 }
 
-/* Bonferroni, weighted: each dimension has an equal share however many values it has, and the row
- * count has as much as all other measures together. */
+/* Bonferroni, weighted: each dimension has an equal share however many values it has, large values
+ * get more of it, and the row count has as much as all other measures together. */
 double candidates_p(const Scan *scan, const Dossier *dossier, const Candidate *candidate,
                     double z) {
     const Segment *segment = &candidate->segment;
     double tests = 1 / level_share[segment->count];
-    for (guint i = 0; i < segment->count; i++)
-        tests *= MAX(dossier->tests[segment->parts[i]->dimension], 1) *
-                 (double)MAX(scan->dimension_count - i, 1) / (i + 1);
+    for (guint i = 0; i < segment->count; i++) {
+        const Series *part = segment->parts[i];
+        double by_size = part->history_rows / MAX(dossier->entity->whole->history_rows, 1);
+        double evenly = 1.0 / MAX(dossier->tests[part->dimension], 1);
+        tests *= MAX(scan->dimension_count - i, 1) / (i + 1.0) / (0.6 * by_size + 0.4 * evenly);
+    }
     if (scan->measure_count > 1)
         tests *= candidate->measure ? 2 * (scan->measure_count - 1) : 2;
     /* Runs overlap, so they are worth about two tests for each period. */

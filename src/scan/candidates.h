@@ -7,7 +7,7 @@
 #define MOST_MARKED 64
 
 /* The chance that an entity in which nothing happened gets a finding. */
-#define FALSE_ALARM_RATE 0.04
+#define FALSE_ALARM_RATE 0.06
 
 typedef struct {
     guint measure;

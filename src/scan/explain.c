@@ -9,6 +9,8 @@
 /* Taking rows out costs a test some of its power, so a second look is less strict. */
 #define RETEST_SLACK 10
 #define MOSTLY 0.8
+/* Smaller changes that cancel out are as likely a coincidence as a shift in the mix. */
+#define LEAST_SHIFT 0.07
 
 void explain_read_segment(const Judge *judge, const Dossier *dossier, const Segment *segment,
                           double *cells) {
@@ -113,7 +115,12 @@ static gboolean stands_out_of_sweep(const Scan *scan, const Dossier *dossier,
     const Change *beside = &verdict->beside, *own = &verdict->alone, *all = &sweep->verdict.alone;
     /* A storm cancels as many of a reliable carrier's flights as of any other's. */
     if (scan->measures[candidate->measure].family == FAMILY_SHARE &&
-        fabs(own->observed - own->expected) / own->values < 1.8 * fabs(all->observed - all->expected) / all->values)
+        fabs(own->observed - own->expected) / own->values <
+            1.8 * fabs(all->observed - all->expected) / all->values)
+        return FALSE;
+    /* Nor is a part of what has all but stopped any news. */
+    if (scan->measures[candidate->measure].family == FAMILY_COUNT && own->direction < 0 &&
+        1 - own->effect >= 0.4 * (1 - all->effect))
         return FALSE;
     double least = scan->measures[candidate->measure].family > FAMILY_SHARE
                        ? sweep->verdict.alone.effect
@@ -158,26 +165,67 @@ static double log_ratio(const Candidate *candidate) {
         log((candidate->verdict.alone.observed + 1) / (candidate->verdict.alone.expected + 1)));
 }
 
+/* Whether the two together are as usual in every stretch of the window. */
+static gboolean cancel_out(const Inquiry *inquiry, const Candidate *a, const Candidate *b) {
+    const Judge *judge = inquiry->judge;
+    const Change *run = &a->verdict.alone;
+    guint longer = MAX(change_length(run), change_length(&b->verdict.alone));
+    double balance = -excess_of(b) / excess_of(a);
+    double entity_rows = cells_sum(judge->scan, judge->whole.cells, 0, run->first, run->last + 1);
+    if (change_overlap(run, &b->verdict.alone) < 0.7 * longer || balance < 0.7 || balance > 1.4 ||
+        fabs(excess_of(a)) < LEAST_SHIFT * entity_rows)
+        return FALSE;
+    rollup_read(judge->norms->rollup, a->segment.parts[0], inquiry->cells);
+    rollup_add(judge->norms->rollup, b->segment.parts[0], inquiry->cells);
+    Track both;
+    judge_fit(judge, &(Subject){0, a->segment, inquiry->cells}, ALONE, &both);
+    return change_find(&both, judge->scan->timeline.history, judge->scan->timeline.periods - 1).z <
+           2.5;
+}
+
 /* Rows that left one value for another of the same dimension are one incident. It is told from the
  * side that changed by the greater ratio. */
-static void find_counterpart(const Dossier *dossier, Finding *finding) {
+static void find_counterpart(const Inquiry *inquiry, Finding *finding) {
+    const GArray *candidates = inquiry->dossier->candidates;
     const Candidate *own = &finding->change;
-    for (guint i = 0; !own->measure && own->segment.count == 1 && i < dossier->candidates->len;
-         i++) {
-        Candidate other = g_array_index(dossier->candidates, Candidate, i);
+    for (guint i = 0; !own->measure && own->segment.count == 1 && i < candidates->len; i++) {
+        Candidate other = g_array_index(candidates, Candidate, i);
         if (other.measure || other.segment.count != 1 ||
-            other.segment.parts[0]->dimension != own->segment.parts[0]->dimension)
+            other.segment.parts[0]->dimension != own->segment.parts[0]->dimension ||
+            !cancel_out(inquiry, own, &other))
             continue;
-        guint overlap = change_overlap(&own->verdict.alone, &other.verdict.alone);
-        guint longer = MAX(change_length(&own->verdict.alone), change_length(&other.verdict.alone));
-        double balance = -excess_of(&other) / excess_of(own);
-        if (overlap < 0.7 * longer || balance < 0.65 || balance > 1.5)
-            continue;
-        gboolean swap = other.verdict.matters && log_ratio(&other) > log_ratio(own);
         other.p = MIN(other.p, own->p);
+        gboolean swap = other.verdict.matters && log_ratio(&other) > log_ratio(own);
         relate(finding, swap ? own : &other);
-        finding->change = swap ? other : *own;
+        if (swap)
+            finding->change = other;
         return;
+    }
+}
+
+/* Names a value of another dimension that holds most of the extra rows, and that rose steeply
+ * itself. It is what a reader would look for next. */
+static void find_bulk(const Inquiry *inquiry, Finding *finding) {
+    const Dossier *dossier = inquiry->dossier;
+    const Candidate *own = &finding->change;
+    const Change *run = &own->verdict.alone;
+    Mask mask = joint_mask(dossier, &own->segment);
+    double best = 0;
+    for (guint i = 0; !own->measure && own->segment.count < 2 && run->direction > 0 &&
+                      i < dossier->candidates->len;
+         i++) {
+        const Candidate *other = &g_array_index(dossier->candidates, Candidate, i);
+        Mask other_mask = joint_mask(dossier, &other->segment);
+        if (other->segment.count != 1 || other_mask == mask || !candidates_agree(own, other) ||
+            !other->verdict.matters)
+            continue;
+        joint_read(inquiry->judge->scan, dossier, mask | other_mask, NULL, inquiry->cells);
+        double rows = cells_sum(inquiry->judge->scan, inquiry->cells, 0, run->first, run->last + 1);
+        double usual_share = other->verdict.alone.expected / MAX(other->verdict.alone.observed, 1);
+        if (rows >= 0.55 * run->observed && usual_share < 0.25 && other->verdict.gain > best) {
+            best = other->verdict.gain;
+            finding->bulk = other->segment;
+        }
     }
 }
 
@@ -213,7 +261,8 @@ static void explain_measure(const Inquiry *inquiry, guint measure) {
             g_ptr_array_remove(open, best);
         if (!is_new)
             continue;
-        find_counterpart(dossier, &finding);
+        find_counterpart(inquiry, &finding);
+        find_bulk(inquiry, &finding);
         g_array_append_val(dossier->findings, finding);
         told++;
     }

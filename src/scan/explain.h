@@ -13,6 +13,8 @@ typedef struct {
     /* Other faces of the same incident: where the rows went, or a measure that follows this one. */
     Candidate related[MOST_RELATED];
     guint related_count;
+    Segment bulk; /* where most of its rows are, if that is telling */
+
 } Finding;
 
 /* Fills dossier->findings, the most important first. The judge must have the entity open. */

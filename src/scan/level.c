@@ -28,6 +28,10 @@ gboolean candidates_agree(const Candidate *a, const Candidate *b) {
            change_overlap(&a->verdict.alone, &b->verdict.alone);
 }
 
+static double excess_of(const Change *change) {
+    return fabs(change->observed - change->expected);
+}
+
 static double unfamiliarity(const Scan *scan, const Segment *segment) {
     double sum = 0;
     for (guint i = 0; i < segment->count; i++)
@@ -60,6 +64,11 @@ static RestVerdict judge_rest(const Inquiry *inquiry, const Candidate *wide,
     g_array_set_size(inquiry->excluded, inquiry->excluded->len - 1);
     double effect = family <= FAMILY_SHARE ? MIN(run->effect, LARGEST_LOG_RATIO) : run->effect;
     gboolean kept_up = rest.alone.direction == run->direction && rest.alone.effect >= effect / 2;
+    /* The rest may have an incident of its own, which a far larger one must not be folded into. */
+    double error = hypot(run->effect / MAX(run->z, 1), rest.alone.effect / MAX(rest.alone.z, 1));
+    if (kept_up && run->effect - rest.alone.effect > 2.5 * error &&
+        excess_of(run) > 2.5 * excess_of(&rest.alone))
+        return REST_STILL;
     if (kept_up)
         return rest.z >= 2 || share > 0.75 ? REST_MOVED : REST_UNCLEAR;
     /* A rest too small to have shown the change says nothing by not showing it. */
@@ -72,10 +81,6 @@ static gboolean is_inside(const Inquiry *inquiry, const Candidate *narrow, const
          wide_mask = joint_mask(inquiry->dossier, &wide->segment);
     return narrow_mask != wide_mask &&
            joint_share_inside(inquiry->dossier, narrow_mask, wide_mask) >= INSIDE;
-}
-
-static double excess_of(const Candidate *candidate) {
-    return fabs(candidate->verdict.alone.observed - candidate->verdict.alone.expected);
 }
 
 static const Candidate *find_wider(const Inquiry *inquiry, const Candidate *current,
@@ -101,7 +106,7 @@ static const Candidate *find_narrower(const Inquiry *inquiry, const Candidate *c
     for (guint i = 0; i < candidates->len; i++) {
         const Candidate *other = &g_array_index(candidates, Candidate, i);
         if (other->verdict.matters && candidates_agree(other, current) &&
-            excess_of(other) >= 0.6 * excess_of(current) &&
+            excess_of(&other->verdict.alone) >= 0.6 * excess_of(&current->verdict.alone) &&
             (!best || other->verdict.gain > best->verdict.gain) &&
             is_inside(inquiry, other, current) && judge_rest(inquiry, current, other) == REST_STILL)
             best = other;

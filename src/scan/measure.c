@@ -71,10 +71,11 @@ static void decompose(Measure *measure) {
 /* Decides from a sample of its values how a mean is tested. FALSE if they never vary. */
 static gboolean study_values(Measure *measure, const double *values, gsize count) {
     g_autofree double *sizes = g_new(double, count + 1);
-    gsize known = 0, nonzero = 0;
+    gsize known = 0, nonzero = 0, negative = 0;
     gboolean binary = TRUE;
     for (gsize i = 0; i < count; i++) {
         known += isfinite(values[i]) != 0;
+        negative += values[i] < 0;
         binary &= isnan(values[i]) || values[i] == 0 || values[i] == 1;
         if (isfinite(values[i]) && values[i] != 0)
             sizes[nonzero++] = fabs(values[i]);
@@ -87,7 +88,8 @@ static gboolean study_values(Measure *measure, const double *values, gsize count
         measure->family = FAMILY_SHARE;
         measure->is_flipped = 2 * nonzero > known;
     } else if (nonzero && fabs(moments.skewness) > 1.2) {
-        measure->log_scale = quantile(sizes, nonzero, 0.25);
+        /* Around zero a logarithm would only magnify noise. */
+        measure->log_scale = quantile(sizes, nonzero, negative > nonzero / 10 ? 0.85 : 0.25);
     }
     return moments.variance > 0;
 }

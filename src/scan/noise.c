@@ -6,6 +6,8 @@
 #define WILDEST 6.0 /* times the line: no one track pulls it further */
 #define FEWEST_DF 2.0
 #define MOST_DF 60.0
+/* A few blocks cannot show that tracks differ in how they wander, yet real ones do. */
+#define MOST_PERSISTENCE_DF 12.0
 #define USUAL_PERSISTENCE 1.3
 
 typedef struct {
@@ -87,9 +89,9 @@ void noise_apply(Track *track, const NoisePrior *prior) {
     Noise *noise = &track->noise;
     double usual = line_at(&prior->dispersion, track->weight);
     double dispersion = blend(noise->dispersion, noise->dispersion_df, usual, prior->dispersion.df);
-    double persistence =
-        blend(noise->persistence, noise->persistence_df,
-              line_at(&prior->persistence, unexplained_share(usual)), prior->persistence.df);
+    double persistence = blend(noise->persistence, noise->persistence_df,
+                               line_at(&prior->persistence, unexplained_share(usual)),
+                               MIN(prior->persistence.df, MOST_PERSISTENCE_DF));
     /* Counts that are steadier than chance, as on a timetable, still get the benefit of it. Means
      * can really be steadier, when every period holds the same mix. */
     double least = track_counts_events(track) ? 1 : MIN(1, 1.3 * dispersion + 1e-4);

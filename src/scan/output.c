@@ -114,6 +114,15 @@ static const char *unit_of(const Measure *measure) {
     return measure->is_total && measure->family != FAMILY_OPAQUE ? "sum" : units[measure->family];
 }
 
+static json_t *describe_segment(const Scan *scan, const Segment *segment) {
+    json_t *object = json_object();
+    for (guint i = 0; i < segment->count; i++) {
+        const Column *column = scan->dimensions[segment->parts[i]->dimension].column;
+        json_object_set_new(object, column->name, typed_value(column, segment->parts[i]->value));
+    }
+    return object;
+}
+
 /* The measure of a segment over a run, with the query that gives it. */
 static json_t *describe_figure(const Judge *judge, const Subject *subject, guint first, guint last,
                                Figure *figure) {
@@ -122,18 +131,18 @@ static json_t *describe_figure(const Judge *judge, const Subject *subject, guint
     judge_figure(judge, subject, first, last, figure);
     g_autofree char *entity = entity_filter(scan, judge->entity);
     g_autoptr(GString) conditions = g_string_new(entity);
-    json_t *segment = json_object();
     for (guint i = 0; i < subject->segment.count; i++) {
         const Series *part = subject->segment.parts[i];
         const Column *column = scan->dimensions[part->dimension].column;
-        json_object_set_new(segment, column->name, typed_value(column, part->value));
+
         text_separate(conditions, " AND ");
         queries_append_equals(conditions, column, part->value);
     }
     g_autofree char *period = queries_filter(scan, first, last);
     text_separate(conditions, " AND ");
     g_autofree char *sql = queries_finding(scan, measure, g_string_append(conditions, period)->str);
-    json_t *object = json_pack("{ss so}", "measure", measure->name, "segment", segment);
+    json_t *object = json_pack("{ss so}", "measure", measure->name, "segment",
+                               describe_segment(scan, &subject->segment));
     json_object_update_new(object, timeline_span(&scan->timeline, first, last));
     json_object_update_new(
         object, json_pack("{so so ss ss so}", "observed", json_quantity(figure->observed),
@@ -199,6 +208,8 @@ static json_t *describe_finding(const Judge *judge, const Dossier *dossier, cons
     json_object_update_new(
         object, describe_figure(judge, &(Subject){change->measure, change->segment, cells},
                                 run->first, run->last, &figure));
+    if (finding->bulk.count)
+        json_object_set_new(object, "mostly", describe_segment(scan, &finding->bulk));
     if (change->verdict.is_new)
         json_object_set_new(object, "expected", json_integer(0));
     json_object_update_new(object,

@@ -12,7 +12,7 @@
 #include <math.h>
 
 /* The share of all findings that may be false. */
-#define FALSE_DISCOVERY_RATE 0.05
+#define FALSE_DISCOVERY_RATE 0.08
 
 typedef enum { FIND_WINDOW, CHOOSE, ROLL_UP, TEST, SCREEN, EXPLAIN, STAGE_COUNT } Stage;
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define CLUSTERED_SHARE 0.35
+
 Moments moments_of(const double *values, gsize count) {
     Moments moments = {0};
     for (gsize i = 0; i < count; i++) {
@@ -73,12 +75,13 @@ double poisson_deviance(double observed, double expected) {
 }
 
 double count_deviance(double observed, double expected, double variance) {
+    double clustered = poisson_deviance(observed, expected) * expected / variance;
     if (variance <= 1.001 * expected)
-        return poisson_deviance(observed, expected) * expected / variance;
+        return clustered;
     double shape = expected * expected / (variance - expected);
     double deviance = 2 * ((observed > 0 ? observed * log(observed / expected) : 0) -
                            (observed + shape) * log((observed + shape) / (expected + shape)));
-    return MAX(deviance, 0);
+    return pow(MAX(deviance, 0), 1 - CLUSTERED_SHARE) * pow(clustered, CLUSTERED_SHARE);
 }
 
 double t_to_normal(double t, double degrees_of_freedom) {

@@ -17,7 +17,8 @@ double median(double *values, gsize count);
 
 /* Twice the log-likelihood ratio of a Poisson count against its expectation. */
 double poisson_deviance(double observed, double expected);
-/* The same for a negative binomial of this variance. Its square root is close to normal. */
+/* The same for a count of this variance. Its square root is close to normal. The tail lies between
+ * that of a rate that varies (negative binomial) and that of events in clusters (quasi-Poisson). */
 double count_deviance(double observed, double expected, double variance);
 
 /* The normal score with the same tail as Student's t. */

@@ -104,6 +104,7 @@ void track_fit(Track *track, const Scan *scan, const Measure *measure, const Tra
     track->measure = measure;
     track->timeline = &scan->timeline;
     track->has_rest = FALSE;
+    track->depth = source->parent ? source->parent->depth + 1 : 0;
     track->value_variance = track->fewest_rows = 0;
     read_cells(track, scan, source);
     const Track *parent = source->parent && source->parent->is_fitted ? source->parent : NULL;

@@ -32,6 +32,7 @@ struct Track {
     double value_variance; /* of one value, for a mean */
     double fewest_rows;    /* that make a mean worth testing */
 
+    enum { DEPTH_TABLE, DEPTH_ENTITY, DEPTH_SEGMENT } depth;
     gboolean is_fitted; /* there is history to go by */
     gboolean has_rest;  /* `with_rest` held enough besides the segment */
     gboolean never_seen, starts_late, is_young, is_dormant;

@@ -52,7 +52,7 @@ static gboolean call(G_GNUC_UNUSED const Toolset *toolset, const char *name,
                      const json_t *arguments, const ToolContext *context, ToolOutput *output,
                      GError **error) {
     const Tool *const *tool = tools;
-    while (!g_str_equal((*tool)->name, name))
+    while (tool < tools + G_N_ELEMENTS(tools) - 1 && !g_str_equal((*tool)->name, name))
         tool++;
     g_autoptr(json_t) checked = checked_arguments(*tool, arguments, error);
     return checked && (*tool)->run(checked, context, output, error);
