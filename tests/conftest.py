@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from stand_in_model import StandInModel
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("SMEW_BUILD", "build")
 EXAMPLE = ROOT / "examples" / "flights"
@@ -72,3 +74,14 @@ class Smew:
 @pytest.fixture
 def smew(tmp_path):
     return Smew(tmp_path)
+
+
+@pytest.fixture
+def model(smew):
+    """A stand-in model, which the `smew` fixture is set to use."""
+    server = StandInModel()
+    smew.env |= server.env
+    yield server
+    server.stop()
+    if server.errors:
+        raise server.errors[0]
