@@ -1,6 +1,7 @@
 #include "data/worker/execute.h"
 
 #include "base/error.h"
+#include "data/worker/cell_text.h"
 #include "data/worker/guard.h"
 #include "data/worker/inputs.h"
 
@@ -94,8 +95,11 @@ static char *wrapping_statement(json_t *columns, gboolean pack_numbers) {
         gboolean packed =
             pack_numbers && (g_str_equal(type, "DOUBLE") || g_str_equal(type, "BIGINT"));
         json_object_set_new(column, "packed", json_boolean(packed));
-        g_string_append_printf(sql, "%s #%zu::%s", i ? "," : "", i + 1,
-                               packed ? "DOUBLE" : "VARCHAR");
+        g_string_append(sql, i ? ", " : " ");
+        if (packed)
+            g_string_append_printf(sql, "#%zu::DOUBLE", i + 1);
+        else
+            cell_text_append_writer(sql, i + 1, type);
     }
     return g_string_free(g_string_append(sql, " FROM query($1)"), FALSE);
 }

@@ -1,6 +1,7 @@
 #include "data/worker/inputs.h"
 
 #include "data/sql_text.h"
+#include "data/worker/cell_text.h"
 
 /* DuckDB binds on the thread that starts a query, so a query can reach only its own inputs. */
 static _Thread_local const GPtrArray *exposed;
@@ -58,20 +59,6 @@ void inputs_register(duckdb_connection connection) {
     duckdb_destroy_table_function(&function);
 }
 
-/* Text casts back to the same value in every type but these, which stay text rather than change:
- * a UNION or VARIANT loses its tag, and a struct without field names has no name as a type. */
-static gboolean casts_back(duckdb_connection connection, const Column *column) {
-    if (column->kind != TYPE_OTHER)
-        return TRUE;
-    if (sql_mentions(column->type, "union") || sql_mentions(column->type, "variant"))
-        return FALSE;
-    g_autofree char *probe = g_strdup_printf("SELECT NULL::%s", column->type);
-    duckdb_extracted_statements statements = NULL;
-    gboolean parses = duckdb_extract_statements(connection, probe, &statements) == 1;
-    duckdb_destroy_extracted(&statements);
-    return parses && !g_str_equal(column->type, "\"NULL\"");
-}
-
 gboolean inputs_expose(duckdb_connection connection, const json_t *names, const GPtrArray *results,
                        GError **error) {
     exposed = results;
@@ -81,9 +68,9 @@ gboolean inputs_expose(duckdb_connection connection, const json_t *names, const 
         sql_append_name(sql, json_string_value(json_array_get(names, i)));
         for (guint c = 0; c < result_column_count(result); c++) {
             const Column *column = result_column(result, c);
-            g_string_append_printf(sql, "%s #%u::%s AS ", c ? "," : " AS SELECT", c + 1,
-                                   casts_back(connection, column) ? column->type : "VARCHAR");
-            sql_append_name(sql, column->name);
+            g_string_append(sql, c ? ", " : " AS SELECT ");
+            cell_text_append_reader(sql, c + 1, column->type);
+            sql_append_name(g_string_append(sql, " AS "), column->name);
         }
         if (!duck_run(connection, error, "%s FROM smew_input(%u::UBIGINT)", sql->str, i))
             return FALSE;
