@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 #include <ftw.h>
-#include <stdio.h>
+#include <unistd.h>
 
 char *scratch_create(GError **error) {
     g_autoptr(GError) cause = NULL;
@@ -14,9 +14,10 @@ char *scratch_create(GError **error) {
     return g_canonicalize_filename(folder, NULL);
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *position) {
-    remove(path);
+/* Not remove(), which tries unlink() on a folder and gives up when Landlock refuses that. */
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, int type,
+                        G_GNUC_UNUSED struct FTW *position) {
+    (type == FTW_DP ? rmdir : unlink)(path);
     return 0;
 }
 
