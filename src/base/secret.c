@@ -24,9 +24,11 @@ static void register_both_spellings(const char *escaped) {
     secret_register(plain);
 }
 
+/* The word must end there, or the values of AUTHOR, KEYWORD and MAX_TOKENS would be masked. */
 static gboolean names_a_secret(const char *name) {
-    return g_regex_match_simple("key|token|secret|passw|credential|auth|sig|webhook", name,
-                                G_REGEX_CASELESS, 0);
+    return g_regex_match_simple("(keys?|token|secrets?|passw(or)?d|credentials?|auth(orization)?|"
+                                "sig(nature)?|webhook)(?![a-z])",
+                                name, G_REGEX_CASELESS, 0);
 }
 
 void secret_register_url(const char *url) {
