@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 const char *json_get_string(const json_t *object, const char *key) {
@@ -49,8 +51,18 @@ json_t *json_parse(const char *text) {
     return text ? json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
 }
 
+/* JSON gets printed too, and of the characters that steer a terminal jansson escapes only ASCII's.
+ * It hands over whole characters. */
 static int append_bytes(const char *bytes, size_t size, void *out) {
-    g_string_append_len(out, bytes, (gssize)size);
+    const char *end = bytes + size;
+    for (const char *at = bytes; at < end; at = g_utf8_next_char(at)) {
+        if ((guchar)*at < 0x7f || !text_steers_display(g_utf8_get_char(at)))
+            continue;
+        g_string_append_len(out, bytes, at - bytes);
+        g_string_append_printf(out, "\\u%04X", g_utf8_get_char(at));
+        bytes = g_utf8_next_char(at);
+    }
+    g_string_append_len(out, bytes, end - bytes);
     return 0;
 }
 

@@ -25,7 +25,7 @@ char *text_one_line(const char *text, gsize max_characters) {
     return text_shorten(line->str, max_characters);
 }
 
-static gboolean steers_display(gunichar c) {
+gboolean text_steers_display(gunichar c) {
     gboolean overrides_direction = (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
     return (g_unichar_iscntrl(c) && c != '\n' && c != '\t') || overrides_direction;
 }
@@ -40,7 +40,7 @@ void text_append_inert(GString *out, const char *text, gssize length) {
             text++;
             continue;
         }
-        if (steers_display(c))
+        if (text_steers_display(c))
             g_string_append_printf(out, c < 0x100 ? "\\x%02x" : "\\u%04x", c);
         else
             g_string_append_unichar(out, c);

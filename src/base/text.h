@@ -10,8 +10,9 @@ char *text_shorten(const char *text, gsize max_characters);
 /* The same, with each run of white space as one space. */
 char *text_one_line(const char *text, gsize max_characters);
 
-/* Appends text with the characters that steer a terminal or reorder a line shown as escapes.
- * Line feeds and tabs pass. */
+/* Whether the character steers a terminal or reorders a line. Line feeds and tabs pass. */
+gboolean text_steers_display(gunichar c);
+/* Appends text with such characters shown as escapes. */
 void text_append_inert(GString *out, const char *text, gssize length);
 
 /* Columns that the text takes in a terminal. */
