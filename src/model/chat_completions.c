@@ -141,14 +141,21 @@ static void decode_call(Decoding *decoding, const json_t *fragment) {
                         json_get(fragment, "extra_content"));
 }
 
+/* A NUL is replaced, since it would end the text early. */
+static void append_string(GString *text, const json_t *string) {
+    if (!json_is_string(string))
+        return;
+    g_autofree char *valid =
+        g_utf8_make_valid(json_string_value(string), (gssize)json_string_length(string));
+    g_string_append(text, valid);
+}
+
 static void decode_content(GString *text, const json_t *content) {
-    g_string_append_len(text, json_is_string(content) ? json_string_value(content) : "", -1);
+    append_string(text, content);
     gsize i;
     const json_t *part;
-    json_array_foreach (content, i, part) {
-        if (json_get_string(part, "text"))
-            g_string_append(text, json_get_string(part, "text"));
-    }
+    json_array_foreach (content, i, part)
+        append_string(text, json_get(part, "text"));
 }
 
 static void decode_usage(Usage *usage, const json_t *reported) {
@@ -169,15 +176,20 @@ static void note_failure(Decoding *decoding, json_t *failure) {
 }
 
 static void decode_finish(Decoding *decoding, const char *reason) {
+    /* Servers differ in their words for these, and none of them may pass for a whole reply. */
+    static const char *const cut[] = {"length", "model_length", "max_tokens", NULL};
+    static const char *const refused[] = {"content_filter", "refusal", "safety", NULL};
+    static const char *const failed[] = {"error", "abort", "insufficient_system_resource", NULL};
     if (!reason || !*reason)
         return;
     decoding->finished = TRUE;
-    if (g_str_equal(reason, "length"))
+    g_autofree char *word = g_ascii_strdown(reason, -1);
+    if (g_strv_contains(cut, word))
         decoding->reply->stop = STOP_LENGTH;
-    else if (g_str_equal(reason, "content_filter"))
+    else if (g_strv_contains(refused, word))
         decoding->reply->stop = STOP_REFUSED;
-    else if (g_str_equal(reason, "error") && !decoding->failure)
-        decoding->failure = json_string("the reply ended with finish reason \"error\"");
+    else if (g_strv_contains(failed, word) && !decoding->failure)
+        decoding->failure = json_sprintf("the reply ended with finish reason \"%s\"", word);
 }
 
 static gboolean decode(Decoding *decoding, const char *data) {
