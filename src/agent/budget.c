@@ -3,12 +3,15 @@
 #include "base/error.h"
 
 #define ROUNDING 1e-9
+/* The requests that a conversation is taken to need, until one has ended. */
+#define ASSUMED_LENGTH 5
 
 struct Budget {
     GMutex lock;
     GCond changed;
     double limit, spent, reserved;
     guint in_flight, open_conversations, longest_conversation;
+    gboolean length_is_known;
     gboolean answered;   /* a reply has shown what requests cost, or that the server won't say */
     double highest_cost; /* of one request, */
     gsize highest_bytes; /* and its size; 0 if unknown */
@@ -40,8 +43,8 @@ static gboolean may_send(const Budget *budget, const BudgetClaim *claim, double 
         return FALSE;
     /* A new conversation leaves room for the open ones to finish, so that the last of the money
      * buys whole briefs and not the first halves of many. */
-    double owed =
-        claim->open ? 0 : cost * budget->open_conversations * budget->longest_conversation;
+    guint length = MAX(budget->longest_conversation, budget->length_is_known ? 0 : ASSUMED_LENGTH);
+    double owed = claim->open ? 0 : cost * budget->open_conversations * length;
     return fits(budget, budget->reserved + owed + cost);
 }
 
@@ -82,6 +85,7 @@ void budget_settle(Budget *budget, BudgetClaim *claim, const Usage *usage, gbool
 void budget_close(Budget *budget, BudgetClaim *claim) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&budget->lock);
     budget->open_conversations -= claim->open;
+    budget->length_is_known |= claim->requests > 0;
     claim->open = FALSE;
     g_cond_broadcast(&budget->changed);
 }
