@@ -1,5 +1,6 @@
 #include "tools/preview.h"
 
+#include "base/secret.h"
 #include "base/text.h"
 
 #define LONGEST_HEADER 3000
@@ -10,7 +11,9 @@ void preview_append_value(GString *out, const char *text, gsize max_characters) 
         g_string_append(out, "NULL");
         return;
     }
-    g_autofree char *shown = text_shorten(text, max_characters);
+    /* Masked before the cut, since half a key would no longer be recognised. */
+    g_autofree char *whole = secret_masked(text);
+    g_autofree char *shown = text_shorten(whole, max_characters);
     gboolean needs_quotes = !*shown || *shown == ' ' || *shown == '"' ||
                             g_str_has_suffix(shown, " ") || g_str_equal(shown, "NULL");
     for (const char *c = shown; *c && !needs_quotes; c++)
@@ -20,8 +23,17 @@ void preview_append_value(GString *out, const char *text, gsize max_characters) 
         json_append(out, quoted);
     else
         g_string_append(out, shown);
-    if (!g_str_equal(shown, text))
+    if (!g_str_equal(shown, whole))
         g_string_append_printf(out, "[cut from %ld characters]", g_utf8_strlen(text, -1));
+}
+
+static void append_cell(GString *out, const Result *result, gsize row, guint column,
+                        gsize max_characters) {
+    gsize length;
+    const char *text = result_cell(result, row, column, &length);
+    /* A NUL is replaced, since it would hide the rest of the cell. */
+    g_autofree char *valid = text ? g_utf8_make_valid(text, (gssize)length) : NULL;
+    preview_append_value(out, valid, max_characters);
 }
 
 /* Returns how many columns fit. */
@@ -49,7 +61,7 @@ void preview_append(GString *out, const Handle *handle, const PreviewLimits *lim
         gsize before = out->len;
         for (guint i = 0; i < columns; i++) {
             g_string_append_c(out, i ? '|' : '\n');
-            preview_append_value(out, result_text(result, row, i), cell_limit);
+            append_cell(out, result, row, i, cell_limit);
         }
         if (out->len - start > limits->max_bytes && row > limits->first_row) {
             g_string_truncate(out, before);

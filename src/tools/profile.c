@@ -165,7 +165,8 @@ static int by_score(gconstpointer a, gconstpointer b) {
 
 static GArray *rank_tables(const Catalog *catalog, const char *topic) {
     g_autofree char *start = text_shorten(topic, 1000);
-    g_auto(GStrv) words = g_strsplit_set(start, " \t\n,;:?!()\"'`", -1);
+    /* A dot within a word belongs to it, as in sales.orders. */
+    g_auto(GStrv) words = g_regex_split_simple("[\\s,;:?!()*\"'`]|\\.(?!\\w)", start, 0, 0);
     GArray *matches = g_array_new(FALSE, FALSE, sizeof(Match));
     for (guint i = 0; i < catalog->tables->len; i++) {
         Match match = {catalog->tables->pdata[i], relevance(catalog->tables->pdata[i], words)};
