@@ -124,7 +124,11 @@ static void append_list(GString *out, const Terminal *terminal, cmark_node *list
                                       ? g_strdup_printf("%d. ", number++)
                                       : g_strdup("• ");
         g_autofree char *indent = g_strnfill(terminal_width(marker), ' ');
-        append_nested(out, terminal, item, marker, indent, depth);
+        /* The answer "4265." parses as a list, whose one item is nothing but its marker. */
+        if (cmark_node_first_child(item))
+            append_nested(out, terminal, item, marker, indent, depth);
+        else
+            g_string_append_printf(out, "%s\n", g_strchomp(marker));
         if (!cmark_node_get_list_tight(list) && cmark_node_next(item))
             g_string_append_c(out, '\n');
     }
