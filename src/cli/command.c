@@ -106,7 +106,8 @@ GStrv invocation_list(const Invocation *invocation, const char *flag) {
         for (GStrv part = parts; *part; part++) {
             g_autoptr(GString) item = g_string_new(g_strstrip(*part));
             g_string_replace(item, "\\,", ",", 0);
-            g_strv_builder_add(builder, item->str);
+            if (item->len)
+                g_strv_builder_add(builder, item->str);
         }
     }
     return i ? g_strv_builder_end(builder) : NULL;

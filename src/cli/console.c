@@ -14,6 +14,7 @@
 
 static GMutex lock; /* guards stderr and the bar */
 static gboolean bar_is_shown;
+static int output_errno; /* of the last write to stdout that failed */
 
 static Terminal detect(int fd) {
     if (!isatty(fd))
@@ -40,7 +41,8 @@ void console_write(GString *text) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     erase_bar();
     secret_mask(text);
-    fwrite(text->str, 1, text->len, stdout);
+    if (fwrite(text->str, 1, text->len, stdout) < text->len)
+        output_errno = errno;
     g_string_truncate(text, 0);
 }
 
@@ -56,9 +58,15 @@ void console_write_json(const json_t *value) {
     console_write(g_string_append_c(out, '\n'));
 }
 
+static void flush_output(void) {
+    if (fflush(stdout) != 0)
+        output_errno = errno;
+}
+
 gboolean console_flush(GError **error) {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           fail(error, ERROR_FAILED, "Cannot write the output: %s.", g_strerror(errno));
+    flush_output();
+    return !ferror(stdout) ||
+           fail(error, ERROR_FAILED, "Cannot write the output: %s.", g_strerror(output_errno));
 }
 
 void console_note(const char *style, const char *format, ...) {
@@ -72,7 +80,7 @@ void console_note(const char *style, const char *format, ...) {
     terminal_append(out, &terminal, style, message->str);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
     erase_bar();
-    fflush(stdout);
+    flush_output();
     fprintf(stderr, "%s\n", out->str);
 }
 
