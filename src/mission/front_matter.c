@@ -49,6 +49,26 @@ static gboolean is_too_deep(const char *yaml, gsize length) {
     return depth > DEEPEST_NESTING;
 }
 
+static gsize problem_line(const yaml_parser_t *parser, const char *yaml) {
+    /* For a character that it cannot read, libyaml gives an offset and no line. */
+    gsize line = parser->problem_mark.line;
+    for (gsize i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
+        line += yaml[i] == '\n';
+    return line;
+}
+
+/* A line of "..." ends a YAML document, and keys after it must not be dropped in silence. */
+static gboolean is_at_end(yaml_parser_t *parser) {
+    yaml_event_t event;
+    if (!yaml_parser_parse(parser, &event))
+        return FALSE;
+    gboolean ended = event.type != YAML_DOCUMENT_START_EVENT;
+    parser->problem = "a second document starts here";
+    parser->problem_mark = event.start_mark;
+    yaml_event_delete(&event);
+    return ended;
+}
+
 static gboolean parse_yaml(FrontMatter *front, const char *yaml, gsize length, GError **error) {
     if (is_too_deep(yaml, length))
         return fail(error, ERROR_USAGE, "%s nests more than %d levels deep. Flatten it.",
@@ -57,13 +77,14 @@ static gboolean parse_yaml(FrontMatter *front, const char *yaml, gsize length, G
     yaml_parser_initialize(&parser);
     yaml_parser_set_input_string(&parser, (const guchar *)yaml, length);
     front->loaded = yaml_parser_load(&parser, &front->document);
-    if (!front->loaded)
+    gboolean valid = front->loaded && is_at_end(&parser);
+    if (!valid)
         error_set(error, ERROR_USAGE,
                   "%s:%zu: This is not valid YAML (%s). Indent with spaces, and put quotes around "
                   "a value that holds \": \" or starts with a symbol.",
-                  front->path, front->first_line + parser.problem_mark.line, parser.problem);
+                  front->path, front->first_line + problem_line(&parser, yaml), parser.problem);
     yaml_parser_delete(&parser);
-    return front->loaded;
+    return valid;
 }
 
 /* The start of the next line if this one is a fence, or NULL. */
@@ -82,6 +103,8 @@ char *front_matter_read(FrontMatter *front, const char *path, GError **error) {
     const char *start = text->str;
     for (; g_ascii_isspace(*start); start++)
         front->first_line += *start == '\n';
+    if (!*start)
+        return fail_null(error, ERROR_USAGE, "%s is empty. Write the instructions in it.", path);
     const char *yaml = after_fence(start);
     if (!yaml)
         return g_strstrip(g_strdup(start));
