@@ -247,7 +247,7 @@ Engine *duckdb_engine_new(const GPtrArray *sources, guint64 memory_limit, GError
     engine->channel_count = CLAMP(2 * g_get_num_processors(), 4, WORKER_MAX_CHANNELS);
     /* DuckDB's own limit is lower, so that it spills to disk before the worker is killed. */
     engine->setup = json_pack("{so sI}", "sources", sources_to_json(sources), "memory_limit",
-                              (json_int_t)(engine->memory_limit / 10 * 6));
+                              (json_int_t)engine->memory_limit / 10 * 6);
     if (!(engine->worker = worker_process_start(engine->setup, engine->channel_count, error))) {
         duck_free(&engine->base);
         return NULL;

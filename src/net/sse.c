@@ -24,9 +24,9 @@ void sse_parser_free(SseParser *parser) {
 static gboolean end_line(SseParser *parser, GError **error) {
     gboolean handled = TRUE;
     const char *line = parser->line->str;
-    if (g_str_has_prefix(line, "\xef\xbb\xbf"))
+    if (!strncmp(line, "\xef\xbb\xbf", 3))
         line += 3;
-    if (g_str_has_prefix(line, "data:")) {
+    if (!strncmp(line, "data:", 5)) {
         if (parser->data->len)
             g_string_append_c(parser->data, '\n');
         g_string_append(parser->data, line + 5 + (line[5] == ' '));
