@@ -1,18 +1,29 @@
 """Runs the real binary, with a private home and an environment that holds no keys."""
 
+import contextlib
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from stand_in_model import StandInModel
+from stand_in_model import StandInModel, sql
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("SMEW_BUILD", "build")
 EXAMPLE = ROOT / "examples" / "flights"
+
+
+def wait_until(condition):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
 
 
 @dataclass
@@ -52,7 +63,10 @@ class Smew:
 
     def __call__(self, *arguments, status=0, env=None):
         """Runs smew to its end, and checks the exit status unless `status` is None."""
-        with self.start(*arguments, env=env) as process:
+        return self.finish(self.start(*arguments, env=env), status)
+
+    def finish(self, process, status=0):
+        with process:
             try:
                 out, err = process.communicate(timeout=120)
             finally:
@@ -70,6 +84,18 @@ class Smew:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
+    def mission(self, front_matter, body="You brief the team."):
+        return self.write("mission.md", f"---\n{front_matter}\n---\n{body}\n")
+
+    def workers(self):
+        """The process ids of the live workers that were started from this folder."""
+        found = []
+        for link in Path("/proc").glob("[0-9]*/cwd"):
+            with contextlib.suppress(OSError):
+                if link.readlink().is_relative_to(self.folder.resolve() / "tmp"):
+                    found.append(int(link.parent.name))
+        return found
+
 
 @pytest.fixture
 def smew(tmp_path):
@@ -85,3 +111,16 @@ def model(smew):
     server.stop()
     if server.errors:
         raise server.errors[0]
+
+
+@pytest.fixture
+def converse(smew, model):
+    """Has the model run queries in one conversation, and returns what it is shown for each."""
+
+    def run(queries, *arguments, env=None):
+        turns = [sql(*queries[i : i + 16]) for i in range(0, len(queries), 16)]
+        model.script(*turns, "Done.")
+        smew("ask", "A question", "--max-requests=100", *arguments, env=env)
+        return model.requests[-1].results
+
+    return run
