@@ -8,7 +8,7 @@
 
 #define LEAST_Z 2.8
 #define FEWEST_ROWS 8
-#define MOST_PAIRS 6
+#define MOST_PAIRS 10
 
 /* How an entity's allowance of false alarms is split: whole entity, single values, pairs. */
 static const double level_share[] = {0.25, 0.6, 0.15};
@@ -144,6 +144,17 @@ static double score_pair(const Screen *screen, const Segment *pair, double insid
     return score;
 }
 
+/* A pair is likelier to be the place of a change if one of its values shows that change. */
+static double suspicion(const Dossier *dossier, const Segment *pair) {
+    for (guint i = 0; i < dossier->candidates->len; i++) {
+        const Candidate *candidate = &g_array_index(dossier->candidates, Candidate, i);
+        if (!candidate->measure && (candidate->segment.parts[0] == pair->parts[0] ||
+                                    candidate->segment.parts[0] == pair->parts[1]))
+            return 1;
+    }
+    return 0;
+}
+
 static int best_first(gconstpointer first, gconstpointer second) {
     const ScreenedPair *a = first, *b = second;
     return (a->score < b->score) - (a->score > b->score);
@@ -174,7 +185,8 @@ gboolean candidates_screen_pairs(const Scan *scan, const Rollup *rollup, Dossier
                             result_text(result, row, 2 + 2 * i));
         if (pair.segment.parts[0] && pair.segment.parts[1] && dossiers[pair.entity].is_tested &&
             (pair.score = score_pair(&screen, &pair.segment, result_number(result, row, 5),
-                                     result_number(result, row, 6))) >= LEAST_Z)
+                                     result_number(result, row, 6)) +
+                          suspicion(&dossiers[pair.entity], &pair.segment)) >= LEAST_Z)
             g_array_append_val(pairs, pair);
     }
     g_array_sort(pairs, best_first);

@@ -79,7 +79,9 @@ Change change_over(const Track *track, guint first, guint last) {
     double df = 1 / ((1 - lasting_share) / MAX(noise->dispersion_df, FEWEST_DF) +
                      lasting_share / MAX(noise->persistence_df, FEWEST_DF));
     change.direction = sums.observed > sums.expected ? 1 : -1;
-    change.z = t_to_normal(sqrt(deviance(track, &sums, full_variance(track, &sums, reach))), df);
+    double variance = full_variance(track, &sums, reach);
+    change.z = t_to_normal(sqrt(deviance(track, &sums, variance)), df);
+    change.error = sqrt(variance) / sums.values;
     change.effect = effect_of(track, &sums);
     return change;
 }

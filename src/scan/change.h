@@ -12,6 +12,7 @@ typedef struct {
     /* Its size on a scale that segments share: the log ratio of a rise in events, the share lost in
      * a drop, or the difference of a mean. */
     double effect;
+    double error; /* the standard error of a mean's effect */
 } Change;
 
 Change change_over(const Track *track, guint first, guint last);

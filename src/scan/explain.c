@@ -6,7 +6,8 @@
 
 #define MOST_FINDINGS 8
 #define MOST_CROSSED 6
-/* Taking rows out costs a test some of its power, so a second look is less strict. */
+/* Taking rows out costs a test some of its power, so a second look at a change that they hardly
+ * touch is less strict. */
 #define RETEST_SLACK 10
 #define MOSTLY 0.8
 /* Smaller changes that cancel out are as likely a coincidence as a shift in the mix. */
@@ -126,6 +127,8 @@ static gboolean stands_out_of_sweep(const Scan *scan, const Dossier *dossier,
                        ? sweep->verdict.alone.effect
                    : beside->direction > 0 ? MAX(G_LN2, sweep->verdict.alone.effect / 2)
                                            : 0.6;
+    if (own->direction > 0 && own->effect - all->effect < least / 2)
+        return FALSE;
     return beside->direction == verdict->alone.direction && beside->effect >= least &&
            candidates_p(scan, dossier, candidate, beside->z) <= FALSE_ALARM_RATE / RETEST_SLACK;
 }
@@ -147,9 +150,9 @@ static double remaining_gain(const Inquiry *inquiry, const Candidate *candidate)
     Verdict verdict = inquiry->excluded->len
                           ? inquiry_judge(inquiry, candidate, &candidate->verdict.alone)
                           : candidate->verdict;
+    double slack = verdict.gain > 0.7 * candidate->verdict.gain ? RETEST_SLACK : 0.5;
     if (verdict.alone.direction != candidate->verdict.alone.direction || !verdict.matters ||
-        candidates_p(scan, inquiry->dossier, candidate, verdict.z) >
-            FALSE_ALARM_RATE * RETEST_SLACK ||
+        candidates_p(scan, inquiry->dossier, candidate, verdict.z) > FALSE_ALARM_RATE * slack ||
         (bearing.sweep &&
          !stands_out_of_sweep(scan, inquiry->dossier, candidate, &verdict, bearing.sweep)))
         return 0;
@@ -172,7 +175,7 @@ static gboolean cancel_out(const Inquiry *inquiry, const Candidate *a, const Can
     guint longer = MAX(change_length(run), change_length(&b->verdict.alone));
     double balance = -excess_of(b) / excess_of(a);
     double entity_rows = cells_sum(judge->scan, judge->whole.cells, 0, run->first, run->last + 1);
-    if (change_overlap(run, &b->verdict.alone) < 0.7 * longer || balance < 0.7 || balance > 1.4 ||
+    if (change_overlap(run, &b->verdict.alone) < 0.8 * longer || balance < 0.7 || balance > 1.4 ||
         fabs(excess_of(a)) < LEAST_SHIFT * entity_rows)
         return FALSE;
     rollup_read(judge->norms->rollup, a->segment.parts[0], inquiry->cells);

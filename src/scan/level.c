@@ -1,8 +1,14 @@
 #include "scan/level.h"
 
+#include "scan/statistics.h"
+
 #include <math.h>
 
 #define INSIDE 0.9
+#define CLEAR_LEAD 3.5
+/* No incident is spread evenly, and rows come in clusters. Both are variances. */
+#define UNEVENNESS 0.03
+#define CLUSTERING 1.3
 #define SAME_ROWS 0.97
 /* Past a sixfold rise, more is not a different kind of change. */
 #define LARGEST_LOG_RATIO 1.8
@@ -40,6 +46,26 @@ static double unfamiliarity(const Scan *scan, const Segment *segment) {
     return sum;
 }
 
+/* How surely one set of rows moved further than another over the same run, as a normal score. */
+static double lead_over(Family family, const Change *run, const Change *rest) {
+    if (!rest->direction)
+        return 0;
+    double sign = run->direction;
+    if (family > FAMILY_SHARE)
+        return (run->effect - sign * rest->direction * rest->effect) /
+               hypot(run->error, rest->error);
+    /* Had both moved alike, their events would split as their expectations do. */
+    double events = run->observed + rest->observed, own = run->expected + 0.25,
+           other = rest->expected + 0.25;
+    if (events <= 0 || run->expected + rest->expected < 2)
+        return 0; /* with no past to go by, any split is as good as another */
+    double due = events * own / (own + other);
+    double deviance =
+        poisson_deviance(run->observed, due) + poisson_deviance(rest->observed, events - due);
+    double dispersion = CLUSTERING + UNEVENNESS * due * (events - due) / events;
+    return sign * copysign(sqrt(deviance / dispersion), run->observed - due);
+}
+
 /* What the rows of `wide` that are not in `narrow` did, while `narrow` changed. */
 static RestVerdict judge_rest(const Inquiry *inquiry, const Candidate *wide,
                               const Candidate *narrow) {
@@ -62,15 +88,19 @@ static RestVerdict judge_rest(const Inquiry *inquiry, const Candidate *wide,
     g_array_append_val(inquiry->excluded, narrow_mask);
     Verdict rest = inquiry_judge(inquiry, wide, run);
     g_array_set_size(inquiry->excluded, inquiry->excluded->len - 1);
+    double lead = lead_over(family, run, &rest.alone);
     double effect = family <= FAMILY_SHARE ? MIN(run->effect, LARGEST_LOG_RATIO) : run->effect;
-    gboolean kept_up = rest.alone.direction == run->direction && rest.alone.effect >= effect / 2;
+    double kept_up = rest.alone.direction == run->direction ? rest.alone.effect / effect : 0;
     /* The rest may have an incident of its own, which a far larger one must not be folded into. */
-    double error = hypot(run->effect / MAX(run->z, 1), rest.alone.effect / MAX(rest.alone.z, 1));
-    if (kept_up && run->effect - rest.alone.effect > 2.5 * error &&
-        excess_of(run) > 2.5 * excess_of(&rest.alone))
+    if (lead >= CLEAR_LEAD && excess_of(run) > 2.5 * excess_of(&rest.alone))
         return REST_STILL;
-    if (kept_up)
-        return rest.z >= 2 || share > 0.75 ? REST_MOVED : REST_UNCLEAR;
+    if (kept_up >= 0.5)
+        return rest.z >= 2 || share > 0.75 || lead < 2 ? REST_MOVED : REST_UNCLEAR;
+    /* A narrow segment is the best of many, so it must lead by more than luck would give. */
+    if (wide->verdict.matters && wide->verdict.z >= 3.5 && wide->segment.count &&
+        wide->segment.count < narrow->segment.count &&
+        lead < (kept_up >= 0.3 && rest.z >= 2 ? CLEAR_LEAD : 2))
+        return REST_MOVED;
     /* A rest too small to have shown the change says nothing by not showing it. */
     double visibility = narrow->verdict.gain * (1 - share) / MAX(share, 1e-9);
     return visibility >= 6 ? REST_STILL : wide_is_simpler ? REST_MOVED : REST_UNCLEAR;

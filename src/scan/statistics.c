@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define CLUSTERED_SHARE 0.35
+#define CLUSTERED_SHARE 0.45
 
 Moments moments_of(const double *values, gsize count) {
     Moments moments = {0};
@@ -81,7 +81,10 @@ double count_deviance(double observed, double expected, double variance) {
     double shape = expected * expected / (variance - expected);
     double deviance = 2 * ((observed > 0 ? observed * log(observed / expected) : 0) -
                            (observed + shape) * log((observed + shape) / (expected + shape)));
-    return pow(MAX(deviance, 0), 1 - CLUSTERED_SHARE) * pow(clustered, CLUSTERED_SHARE);
+    /* Where little is expected, one large cluster is the usual false alarm, so the long tail stays.
+     */
+    double share = CLUSTERED_SHARE * expected / (expected + 12);
+    return pow(MAX(deviance, 0), 1 - share) * pow(clustered, share);
 }
 
 double t_to_normal(double t, double degrees_of_freedom) {

@@ -58,8 +58,10 @@ static void estimate_value_variance(Track *track, const Scan *scan, const TrackS
         most_rows = MAX(most_rows, source->cells[(gsize)t * scan->cell_width]);
     }
     /* A series of readings, such as one row a day, is worth testing however few they are. */
-    gboolean is_regular = filled >= 0.9 * history &&
-                          cells_sum(scan, source->cells, 0, 0, history) >= 0.8 * most_rows * filled;
+    gboolean is_regular =
+        filled >= 0.9 * history &&
+        cells_sum(scan, source->cells, 0, 0, history) >= 0.9 * most_rows * filled &&
+        (track->depth < DEPTH_SEGMENT || source->parent->fewest_rows == 1);
     track->fewest_rows = is_regular ? 1 : FEWEST_VALUES;
     double own = scatter > 0 && df >= 10 ? scatter / df : variance_from_steps(track);
     double own_df = scatter > 0 && df >= 10 ? df : filled / 2;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define FEWEST_EVENTS 10
+#define FEWEST_EVENTS 12
 /* Below this score alone, standing out from the rest is the rest's doing. */
 #define LEAST_Z_ALONE 2.0
 #define BAND_SIGMAS 2.0
