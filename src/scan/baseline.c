@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define OUTLYING 4.0 /* robust standard deviations */
-#define OUTLYING_BLOCK 3.5
+#define OUTLYING_BLOCK 3.0
 #define MAD_TO_SIGMA 1.4826
 /* A silence in which this many rows were due is no accident. */
 #define TELLING_SILENCE 12
@@ -220,7 +220,7 @@ static void set_expected(const Fit *fit, guint t, double level) {
 static void measure_noise(const Fit *fit) {
     Track *track = fit->track;
     double block_residual[MAX_BLOCKS] = {0}, block_variance[MAX_BLOCKS] = {0};
-    double squares = 0, block_squares = 0, blocks = 0, weight = 0, variance = 0;
+    double squares = 0, block_squares = 0, largest = 0, blocks = 0, weight = 0, variance = 0;
     for (guint t = 0; t < fit->history; t++) {
         double residual = track->sum[t] - track->size[t] * track->expected[t];
         double chance = fit->kept[t] ? track_chance_variance(track, t) : 0;
@@ -236,9 +236,14 @@ static void measure_noise(const Fit *fit) {
     }
     for (guint k = 0; k < fit->blocks; k++) {
         blocks += block_variance[k] > 0;
-        block_squares +=
+        double square =
             block_variance[k] > 0 ? block_residual[k] * block_residual[k] / block_variance[k] : 0;
+        block_squares += square;
+        largest = MAX(largest, square);
     }
+    /* One odd block that was not odd enough to be left out still does not set the scale. */
+    if (blocks >= 5)
+        block_squares -= MAX(0, largest - 6 * (block_squares - largest) / (blocks - 1));
     track->weight = MAX(weight / fit->kept_count, 1e-9);
     track->block_variance = variance / MAX(blocks, 1);
     double df = MAX(fit->kept_count - 1 -

@@ -135,7 +135,7 @@ static double score_pair(const Screen *screen, const Segment *pair, double insid
                              earlier);
         if (rest_inside + rest_expected < 1)
             return 0; /* the value alone is the same rows */
-        double adjusted = expected * (rest_inside + 1) / (MAX(rest_expected, 0) + 1);
+        double adjusted = MAX(expected, 0.5) * (rest_inside + 1) / (MAX(rest_expected, 0) + 1);
         double gap = 2 * (sqrt(inside + 0.375) - sqrt(adjusted + 0.375)) / sqrt(1 + screen->ratio);
         /* Large counts vary by more than chance, so they must also differ by a ratio. */
         gap /= sqrt(1 + 0.02 * adjusted);

@@ -5,10 +5,10 @@
 #include <math.h>
 
 #define MOST_FINDINGS 8
-#define MOST_CROSSED 6
-/* Taking rows out costs a test some of its power, so a second look at a change that they hardly
- * touch is less strict. */
-#define RETEST_SLACK 10
+#define MOST_CROSSED 9
+/* Taking rows out costs a test some of its power, so a second look is less strict with a change
+ * that keeps its size. */
+#define RETEST_SLACK 100
 #define MOSTLY 0.8
 /* Smaller changes that cancel out are as likely a coincidence as a shift in the mix. */
 #define LEAST_SHIFT 0.07
@@ -130,7 +130,7 @@ static gboolean stands_out_of_sweep(const Scan *scan, const Dossier *dossier,
     if (own->direction > 0 && own->effect - all->effect < least / 2)
         return FALSE;
     return beside->direction == verdict->alone.direction && beside->effect >= least &&
-           candidates_p(scan, dossier, candidate, beside->z) <= FALSE_ALARM_RATE / RETEST_SLACK;
+           candidates_p(scan, dossier, candidate, beside->z) <= FALSE_ALARM_RATE / 10;
 }
 
 /* What the candidate explains that the findings so far do not, or 0 if it no longer passes. */
@@ -150,7 +150,8 @@ static double remaining_gain(const Inquiry *inquiry, const Candidate *candidate)
     Verdict verdict = inquiry->excluded->len
                           ? inquiry_judge(inquiry, candidate, &candidate->verdict.alone)
                           : candidate->verdict;
-    double slack = verdict.gain > 0.7 * candidate->verdict.gain ? RETEST_SLACK : 0.5;
+    double slack =
+        verdict.alone.effect > 0.8 * candidate->verdict.alone.effect ? RETEST_SLACK : 0.5;
     if (verdict.alone.direction != candidate->verdict.alone.direction || !verdict.matters ||
         candidates_p(scan, inquiry->dossier, candidate, verdict.z) > FALSE_ALARM_RATE * slack ||
         (bearing.sweep &&
@@ -182,6 +183,9 @@ static gboolean cancel_out(const Inquiry *inquiry, const Candidate *a, const Can
     rollup_add(judge->norms->rollup, b->segment.parts[0], inquiry->cells);
     Track both;
     judge_fit(judge, &(Subject){0, a->segment, inquiry->cells}, ALONE, &both);
+    /* What appears is news in its own right, unless something ended and only changed its name. */
+    if (a->verdict.is_new ? b->verdict.alone.observed > 0 : b->verdict.is_new && run->observed > 0)
+        return FALSE;
     return change_find(&both, judge->scan->timeline.history, judge->scan->timeline.periods - 1).z <
            2.5;
 }
@@ -225,7 +229,9 @@ static void find_bulk(const Inquiry *inquiry, Finding *finding) {
         joint_read(inquiry->judge->scan, dossier, mask | other_mask, NULL, inquiry->cells);
         double rows = cells_sum(inquiry->judge->scan, inquiry->cells, 0, run->first, run->last + 1);
         double usual_share = other->verdict.alone.expected / MAX(other->verdict.alone.observed, 1);
-        if (rows >= 0.55 * run->observed && usual_share < 0.25 && other->verdict.gain > best) {
+        gboolean is_same_rows = rows >= 0.97 * MAX(run->observed, other->verdict.alone.observed);
+        if (!is_same_rows && rows >= 0.55 * run->observed && usual_share < 0.25 &&
+            other->verdict.gain > best) {
             best = other->verdict.gain;
             finding->bulk = other->segment;
         }

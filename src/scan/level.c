@@ -95,7 +95,8 @@ static RestVerdict judge_rest(const Inquiry *inquiry, const Candidate *wide,
     if (lead >= CLEAR_LEAD && excess_of(run) > 2.5 * excess_of(&rest.alone))
         return REST_STILL;
     if (kept_up >= 0.5)
-        return rest.z >= 2 || share > 0.75 || lead < 2 ? REST_MOVED : REST_UNCLEAR;
+        return rest.z >= (lead >= 2 ? 3 : 2) || share > 0.75 || lead < 2 ? REST_MOVED
+                                                                         : REST_UNCLEAR;
     /* A narrow segment is the best of many, so it must lead by more than luck would give. */
     if (wide->verdict.matters && wide->verdict.z >= 3.5 && wide->segment.count &&
         wide->segment.count < narrow->segment.count &&
@@ -153,8 +154,14 @@ Candidate level_settle(const Inquiry *inquiry, const Candidate *candidate, gbool
     const Candidate *current = candidate, *next;
     for (int step = 0; step < 4 && (next = find_wider(inquiry, current,
                                                       may_be_whole ? &whole : NULL, may_be_whole));
-         step++)
+         step++) {
+        /* A mild change around it does not explain away one that stands out of that change. */
+        const Verdict *own = &current->verdict;
+        if (!next->verdict.matters && own->beside.direction == own->alone.direction &&
+            own->beside.z >= CLEAR_LEAD)
+            break;
         current = next;
+    }
     for (int step = 0; step < 4 && (next = find_narrower(inquiry, current)); step++)
         current = next;
     Candidate settled = *current;

@@ -36,7 +36,10 @@ static int ramp(const Timeline *timeline, const Share *share) {
     guint last = timeline->periods - 1, steps = 0;
     gboolean is_steep = TRUE;
     double later = lean(timeline, share, last, last);
+    double latest = later, usual = share->events[last] / MAX(share->rows[last], 1) - later;
     int direction = (later > 0) - (later < 0);
+    if (fabs(later) < MAX(0.05, MIN(usual, 1 - usual) / 2))
+        return 0;
     for (; steps < 4; steps++) {
         double earlier = lean(timeline, share, last - steps - 1, last - steps - 1);
         if (earlier * direction <= 0 || fabs(earlier) >= fabs(later))
@@ -44,7 +47,8 @@ static int ramp(const Timeline *timeline, const Share *share) {
         is_steep &= steps >= 2 || fabs(earlier) < 0.6 * fabs(later);
         later = earlier;
     }
-    return steps == 4 || (steps >= 2 && is_steep) ? direction : 0;
+    return (steps == 4 && fabs(later) < fabs(latest) / 2) || (steps >= 2 && is_steep) ? direction
+                                                                                      : 0;
 }
 
 static void read_share(Share *share, const Scan *scan, const double *events, guint events_at,
