@@ -1,14 +1,10 @@
 #include "scan/candidates.h"
 
-#include "base/error.h"
-#include "scan/queries.h"
 #include "scan/statistics.h"
 
 #include <math.h>
 
-#define LEAST_Z 2.8
-#define FEWEST_ROWS 8
-#define MOST_PAIRS 10
+#define FEWEST_ROWS 10
 
 /* How an entity's allowance of false alarms is split: whole entity, single values, pairs. */
 static const double level_share[] = {0.25, 0.6, 0.15};
@@ -107,93 +103,4 @@ void candidates_find(const Judge *judge, Dossier *dossier) {
         rollup_read(judge->norms->rollup, series, cells);
         add_measures(judge, dossier, (Segment){{series}, 1}, cells, series->window_rows);
     }
-}
-
-typedef struct {
-    int entity;
-    Segment segment;
-    double score;
-} ScreenedPair;
-
-typedef struct {
-    const Scan *scan;
-    const Rollup *rollup;
-    guint first;
-    double ratio;
-    double *cells;
-} Screen;
-
-/* How far the pair is beyond whichever of its values moved most without it, as a normal score. */
-static double score_pair(const Screen *screen, const Segment *pair, double inside, double earlier) {
-    double expected = earlier * screen->ratio, score = INFINITY;
-    for (guint i = 0; i < 2; i++) {
-        rollup_read(screen->rollup, pair->parts[i], screen->cells);
-        double rest_inside = pair->parts[i]->window_rows - inside;
-        double rest_expected =
-            screen->ratio * (cells_sum(screen->scan, screen->cells, 0, screen->first,
-                                       screen->scan->timeline.history) -
-                             earlier);
-        if (rest_inside + rest_expected < 1)
-            return 0; /* the value alone is the same rows */
-        double adjusted = MAX(expected, 0.5) * (rest_inside + 1) / (MAX(rest_expected, 0) + 1);
-        double gap = 2 * (sqrt(inside + 0.375) - sqrt(adjusted + 0.375)) / sqrt(1 + screen->ratio);
-        /* Large counts vary by more than chance, so they must also differ by a ratio. */
-        gap /= sqrt(1 + 0.02 * adjusted);
-        score = MIN(score, inside > expected ? gap : -gap);
-    }
-    return score;
-}
-
-/* A pair is likelier to be the place of a change if one of its values shows that change. */
-static double suspicion(const Dossier *dossier, const Segment *pair) {
-    for (guint i = 0; i < dossier->candidates->len; i++) {
-        const Candidate *candidate = &g_array_index(dossier->candidates, Candidate, i);
-        if (!candidate->measure && (candidate->segment.parts[0] == pair->parts[0] ||
-                                    candidate->segment.parts[0] == pair->parts[1]))
-            return 1;
-    }
-    return 0;
-}
-
-static int best_first(gconstpointer first, gconstpointer second) {
-    const ScreenedPair *a = first, *b = second;
-    return (a->score < b->score) - (a->score > b->score);
-}
-
-gboolean candidates_screen_pairs(const Scan *scan, const Rollup *rollup, Dossier *dossiers,
-                                 GError **error) {
-    const Timeline *timeline = &scan->timeline;
-    guint window = timeline->periods - timeline->history;
-    guint earlier = MIN(timeline->history, 2 * MAX(window, timeline->block_length));
-    g_autofree double *cells = cells_new(scan);
-    Screen screen = {scan, rollup, timeline->history - earlier, (double)window / MAX(earlier, 1),
-                     cells};
-    g_autofree char *sql =
-        timeline->has_enough_history ? queries_pair_screen(scan, screen.first, screen.ratio) : NULL;
-    if (!sql)
-        return TRUE;
-    g_autoptr(Result) result = scan_query(scan, sql, error);
-    if (!result)
-        return FALSE;
-    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(ScreenedPair));
-    for (gsize row = 0; row < result_row_count(result); row++) {
-        const char *entity = result_text(result, row, 0);
-        ScreenedPair pair = {rollup_entity_index(rollup, entity), {.count = 2}};
-        for (guint i = 0; i < 2; i++)
-            pair.segment.parts[i] =
-                rollup_find(rollup, entity, (int)result_number(result, row, 1 + 2 * i),
-                            result_text(result, row, 2 + 2 * i));
-        if (pair.segment.parts[0] && pair.segment.parts[1] && dossiers[pair.entity].is_tested &&
-            (pair.score = score_pair(&screen, &pair.segment, result_number(result, row, 5),
-                                     result_number(result, row, 6)) +
-                          suspicion(&dossiers[pair.entity], &pair.segment)) >= LEAST_Z)
-            g_array_append_val(pairs, pair);
-    }
-    g_array_sort(pairs, best_first);
-    for (guint i = 0; i < pairs->len; i++) {
-        const ScreenedPair *pair = &g_array_index(pairs, ScreenedPair, i);
-        if (dossiers[pair->entity].pairs->len < MOST_PAIRS)
-            g_array_append_val(dossiers[pair->entity].pairs, pair->segment);
-    }
-    return TRUE;
 }

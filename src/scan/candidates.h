@@ -6,6 +6,9 @@
 /* The most values of one entity that the joint rollup keeps apart: one bit each. */
 #define MOST_MARKED 64
 
+/* The normal score from which a change is a candidate. */
+#define LEAST_Z 2.8
+
 /* The chance that an entity in which nothing happened gets a finding. */
 #define FALSE_ALARM_RATE 0.06
 
@@ -40,7 +43,3 @@ double candidates_p(const Scan *scan, const Dossier *dossier, const Candidate *c
 static inline gboolean candidate_passes(const Candidate *candidate) {
     return candidate->verdict.matters && candidate->p <= FALSE_ALARM_RATE;
 }
-
-/* Adds to each dossier the pairs of values that moved more than either value alone. */
-gboolean candidates_screen_pairs(const Scan *scan, const Rollup *rollup, Dossier *dossiers,
-                                 GError **error);

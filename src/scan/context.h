@@ -4,8 +4,11 @@
 #include "scan/scan.h"
 #include "scan/timeline.h"
 
+/* Past this many rows, a second look at the table reads less of its history. */
+#define MANY_ROWS 1000000
 #define MAX_DIMENSIONS 12
 #define MAX_MEASURES 13 /* with the row count */
+#define MAX_CELL_WIDTH (4 * MAX_MEASURES)
 
 typedef struct {
     const Column *column;
@@ -28,7 +31,7 @@ typedef struct {
     char *argument; /* the value of each row, for a share or mean */
     Family family;
     gboolean is_total;     /* shown as a sum, though tested as a mean */
-    double log_scale;      /* above 0: tested as asinh(value / log_scale), to tame a long tail */
+    double log_scale;      /* above 0: tested as log(1 + value / log_scale), to tame a long tail */
     gboolean is_flipped;   /* a share above a half: its complement is tested */
     gboolean is_censored;  /* it reads an end time, so history is cut to the window's age */
     gboolean reads_status; /* it reads a dimension that has pending values */

@@ -1,7 +1,7 @@
 #include "scan/judge.h"
 
 #define LEARNT_ENTITIES 400
-#define LEARNT_SEGMENTS 1500 /* for each dimension */
+#define LEARNT_SEGMENTS 800 /* for each dimension */
 #define FEWEST_ROWS 8
 
 static void fit_baselines(Baselines *baselines, const Scan *scan, const Baselines *parent) {

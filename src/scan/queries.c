@@ -65,7 +65,8 @@ static char *sample_sql(const Scan *scan, const char *expressions) {
     guint first = timeline->periods;
     double rows = 0;
     while (first && (rows < SAMPLE_ROWS ||
-                     first + SAMPLED_BLOCKS * timeline->block_length > timeline->history))
+                     first + (rows < MANY_ROWS ? SAMPLED_BLOCKS : 1) * timeline->block_length >
+                         timeline->history))
         rows += timeline->rows[--first];
     GString *sql = g_string_new(NULL);
     g_string_printf(sql, "SELECT %s", expressions);
@@ -141,8 +142,9 @@ static void append_prepared_rows(GString *out, const Scan *scan, guint first) {
         if (measure->argument)
             g_string_append_printf(out, ", (%s)::DOUBLE AS smew_x%u", measure->argument, i);
         if (measure->log_scale > 0)
-            g_string_append_printf(out, ", asinh(smew_x%u / %.9e) AS smew_z%u", i,
-                                   measure->log_scale, i);
+            g_string_append_printf(out,
+                                   ", sign(smew_x%u) * ln(1 + abs(smew_x%u) / %.9e) AS smew_z%u", i,
+                                   i, measure->log_scale, i);
     }
     g_string_append(out, " FROM ");
     append_aged_rows(out, scan, first);

@@ -10,6 +10,11 @@
 
 enum { ENTITY_COLUMN, DIMENSION_COLUMN, VALUE_COLUMN, AGE_COLUMN, CELL_COLUMN };
 
+typedef struct {
+    guint32 chunk;
+    guint16 row, period;
+} CellPlace;
+
 struct Rollup {
     const Scan *scan;
     GStringChunk *strings;
@@ -19,15 +24,20 @@ struct Rollup {
     GHashTable *entity_indexes; /* whole series to index + 1 */
     gint16 *period_of_age;
     gint64 ages;
-    /* The cells of each series lie together, in no order. */
-    guint16 *periods;
-    double *cells;
+    Result *result;
+    CellPlace *places; /* those of each series lie together, in no order */
 };
+
+/* FNV-1a. Combining two of GLib's string hashes collides often on names such as "Store 12". */
+static guint mix(guint hash, const char *text) {
+    for (; text && *text; text++)
+        hash = (hash ^ (guchar)*text) * 16777619U;
+    return hash * 16777619U;
+}
 
 static guint series_hash(gconstpointer data) {
     const Series *series = data;
-    return (series->entity ? g_str_hash(series->entity) : 0) * 0x9e3779b1U +
-           (series->value ? g_str_hash(series->value) : 0) * 31 + (guint)series->dimension;
+    return mix(mix(2166136261U + (guint)series->dimension, series->entity), series->value);
 }
 
 static gboolean series_equal(gconstpointer first, gconstpointer second) {
@@ -43,12 +53,12 @@ void rollup_free(Rollup *rollup) {
     g_array_unref(rollup->entities);
     g_hash_table_unref(rollup->entity_indexes);
     g_free(rollup->period_of_age);
-    g_free(rollup->periods);
-    g_free(rollup->cells);
+    g_free(rollup->places);
+    result_unref(rollup->result);
     g_free(rollup);
 }
 
-static Rollup *rollup_new(const Scan *scan) {
+static Rollup *rollup_new(const Scan *scan, Result *result) {
     const Timeline *timeline = &scan->timeline;
     Rollup *rollup = g_new(Rollup, 1);
     *rollup = (Rollup){scan,
@@ -57,7 +67,8 @@ static Rollup *rollup_new(const Scan *scan) {
                        g_ptr_array_new(),
                        g_array_new(FALSE, FALSE, sizeof(Entity)),
                        g_hash_table_new(NULL, NULL),
-                       .ages = timeline_age(timeline, 0) + 1};
+                       .ages = timeline_age(timeline, 0) + 1,
+                       .result = result_ref(result)};
     rollup->period_of_age = g_new(gint16, rollup->ages);
     memset(rollup->period_of_age, 0xff, rollup->ages * sizeof(gint16));
     for (guint t = 0; t < timeline->periods; t++)
@@ -122,25 +133,19 @@ static Series **group_rows(Rollup *rollup, const Result *result) {
     return owners;
 }
 
-static void copy_cells(Rollup *rollup, const Result *result, Series *const *owner) {
-    const Scan *scan = rollup->scan;
+static void index_cells(Rollup *rollup, const Result *result, Series *const *owner) {
     gsize total = 0;
     for (guint i = 0; i < rollup->sorted->len; i++) {
         Series *series = rollup->sorted->pdata[i];
         series->first_cell = total += series->cell_count; /* counts down as its cells come in */
     }
-    rollup->periods = g_new(guint16, total + 1);
-    rollup->cells = g_new(double, (total + 1) * scan->cell_width);
+    rollup->places = g_new(CellPlace, total + 1);
     for (guint c = 0; c < result_chunk_count(result); c++) {
         const Chunk *chunk = result_chunk(result, c);
         for (guint row = 0; row < chunk->rows; row++, owner++) {
-            if (!*owner)
-                continue;
-            gsize at = --(*owner)->first_cell;
-            rollup->periods[at] =
-                rollup_period(rollup, chunk_number(result, chunk, row, AGE_COLUMN));
-            rollup_read_cell(scan, result, chunk, row, CELL_COLUMN,
-                             rollup->cells + at * scan->cell_width);
+            int period = rollup_period(rollup, chunk_number(result, chunk, row, AGE_COLUMN));
+            if (*owner)
+                rollup->places[--(*owner)->first_cell] = (CellPlace){c, row, period};
         }
     }
 }
@@ -180,7 +185,7 @@ Rollup *rollup_fetch(const Scan *scan, GError **error) {
     g_autoptr(Result) result = scan_query(scan, sql, error);
     if (!result)
         return NULL;
-    g_autoptr(Rollup) rollup = rollup_new(scan);
+    g_autoptr(Rollup) rollup = rollup_new(scan, result);
     g_autofree Series **owners = group_rows(rollup, result);
     if (rollup->sorted->len > MOST_SERIES)
         return fail_null(error, ERROR_USAGE,
@@ -193,7 +198,7 @@ Rollup *rollup_fetch(const Scan *scan, GError **error) {
         return fail_null(error, ERROR_USAGE,
                          "%s has over %d values. Scan by a coarser column, or add a filter.",
                          scan->by->name, MOST_ENTITIES);
-    copy_cells(rollup, result, owners);
+    index_cells(rollup, result, owners);
     return g_steal_pointer(&rollup);
 }
 
@@ -209,8 +214,13 @@ int rollup_entity_index(const Rollup *rollup, const char *entity) {
 
 void rollup_add(const Rollup *rollup, const Series *series, double *cells) {
     gsize width = rollup->scan->cell_width;
-    for (gsize i = series->first_cell; i < series->first_cell + series->cell_count; i++)
-        cells_add(cells + rollup->periods[i] * width, rollup->cells + i * width, width);
+    for (gsize i = series->first_cell; i < series->first_cell + series->cell_count; i++) {
+        const CellPlace *place = &rollup->places[i];
+        double cell[MAX_CELL_WIDTH];
+        rollup_read_cell(rollup->scan, rollup->result, result_chunk(rollup->result, place->chunk),
+                         place->row, CELL_COLUMN, cell);
+        cells_add(cells + place->period * width, cell, width);
+    }
 }
 
 void rollup_read(const Rollup *rollup, const Series *series, double *cells) {

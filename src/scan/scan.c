@@ -4,15 +4,14 @@
 #include "base/units.h"
 #include "data/sql_text.h"
 #include "scan/choose.h"
+#include "scan/discoveries.h"
 #include "scan/maturity.h"
 #include "scan/measure.h"
 #include "scan/output.h"
+#include "scan/pairs.h"
 #include "scan/queries.h"
 
 #include <math.h>
-
-/* The share of all findings that may be false. */
-#define FALSE_DISCOVERY_RATE 0.08
 
 typedef enum { FIND_WINDOW, CHOOSE, ROLL_UP, TEST, SCREEN, EXPLAIN, STAGE_COUNT } Stage;
 
@@ -187,32 +186,6 @@ static gboolean for_each_entity(Pass pass, GError **error) {
     return cancel_check(pass.norms->scan->cancel, error);
 }
 
-static int ascending(gconstpointer a, gconstpointer b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Benjamini-Hochberg across entities, so that a thousand quiet ones do not yield forty findings. It
- * runs on distinct incidents: on raw tests, one storm's many echoes would lower the bar for all. */
-static void control_false_discoveries(Dossier *dossiers, guint entities) {
-    g_autoptr(GArray) chances = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint e = 0; e < entities; e++) {
-        for (guint i = 0; i < dossiers[e].findings->len; i++)
-            g_array_append_val(chances, g_array_index(dossiers[e].findings, Finding, i).change.p);
-    }
-    g_array_sort(chances, ascending);
-    guint kept = chances->len;
-    while (kept &&
-           g_array_index(chances, double, kept - 1) > FALSE_DISCOVERY_RATE * kept / entities)
-        kept--;
-    for (guint e = 0; e < entities; e++) {
-        for (guint i = dossiers[e].findings->len; i--;) {
-            if (!kept || g_array_index(dossiers[e].findings, Finding, i).change.p >
-                             g_array_index(chances, double, kept - 1))
-                g_array_remove_index(dossiers[e].findings, i);
-        }
-    }
-}
-
 static json_t *describe(const Norms *norms, const Dossier *dossiers) {
     g_autoptr(Sharing) sharing = sharing_new(norms->rollup, dossiers);
     g_autoptr(Judge) judge = judge_new(norms);
@@ -225,18 +198,20 @@ static json_t *describe(const Norms *norms, const Dossier *dossiers) {
     return result;
 }
 
-static json_t *find_changes(Scan *scan, const Rollup *rollup, GError **error) {
+static json_t *find_changes(Scan *scan, const Rollup *rollup, PairScreen *screen, GError **error) {
     g_autoptr(Norms) norms = norms_learn(scan, rollup);
     maturity_mark(scan, rollup, norms->table.cells);
     g_autoptr(GArray) list = g_array_new(FALSE, TRUE, sizeof(Dossier));
     g_array_set_clear_func(list, (GDestroyNotify)dossier_clear);
     Dossier *dossiers = (Dossier *)g_array_set_size(list, rollup_entities(rollup)->len)->data;
-    if (!for_each_entity((Pass){norms, dossiers, candidates_find}, error) ||
-        !begin(scan, SCREEN, error) || !candidates_screen_pairs(scan, rollup, dossiers, error) ||
+    if (!for_each_entity((Pass){norms, dossiers, candidates_find}, error))
+        return NULL;
+    discoveries_drop_hopeless(dossiers, list->len);
+    if (!begin(scan, SCREEN, error) || !pair_screen_finish(screen, rollup, dossiers, error) ||
         !begin(scan, EXPLAIN, error) || !joint_fetch(scan, rollup, dossiers, error) ||
         !for_each_entity((Pass){norms, dossiers, explain_entity}, error))
         return NULL;
-    control_false_discoveries(dossiers, list->len);
+    discoveries_control(dossiers, list->len);
     return describe(norms, dossiers);
 }
 
@@ -249,6 +224,7 @@ json_t *scan_run(Engine *engine, const ScanSpec *spec, GTimeSpan timeout, ScanPr
         !find_window(scan, error) || !begin(scan, CHOOSE, error) || !choose_columns(scan, error) ||
         !begin(scan, ROLL_UP, error))
         return NULL;
+    g_autoptr(PairScreen) screen = pair_screen_start(scan);
     g_autoptr(Rollup) rollup = rollup_fetch(scan, error);
-    return rollup && begin(scan, TEST, error) ? find_changes(scan, rollup, error) : NULL;
+    return rollup && begin(scan, TEST, error) ? find_changes(scan, rollup, screen, error) : NULL;
 }

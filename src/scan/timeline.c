@@ -239,6 +239,9 @@ gboolean timeline_build(Timeline *timeline, const GArray *buckets, const char *w
         !place_window(timeline, until, now, &limit, error))
         return FALSE;
     timeline->unseen = timeline->has_times ? timeline->end - limit : 0;
+    if (timeline->unseen < timeline->grain / 200 && limit > timeline->newest &&
+        !timeline->stray_rows)
+        timeline->unseen = 0; /* as good as whole, and a cut costs every query time */
     if (timeline->grain == DAY)
         lay_out_days(timeline, window / DAY, oldest);
     else

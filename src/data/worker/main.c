@@ -39,6 +39,9 @@ static void set_serial(Channel *channel, gint64 serial) {
 static gboolean connect_channel(Channel *channel, GError **error) {
     if (duckdb_connect(database, &channel->connection) != DuckDBSuccess)
         return duck_fail(NULL, error);
+    /* With the default buffer, a large result is made by one thread at a time. */
+    if (!duck_run(channel->connection, error, "SET streaming_buffer_size = '32MB'"))
+        return FALSE;
     g_autofree char *path = sql_string(loaded.search_path);
     return !loaded.search_path ||
            duck_run(channel->connection, error, "SET search_path = %s", path);
