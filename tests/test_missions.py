@@ -65,7 +65,7 @@ def test_a_prompt_without_the_entity_still_names_it(smew, model):
 def test_paths_are_relative_to_the_mission(smew, model):
     smew.write("team/data/t.csv", "n\n1\n")
     smew("run", smew.write("team/m.md", "---\nsources:\n  sales: data/t.csv\n---\nGo."))
-    assert "sales (1 rows)" in model.requests[0].system
+    assert "sales (1 row)" in model.requests[0].system
 
 
 def test_the_flag_beats_the_variable_beats_the_missions_model(smew, model):

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {&ask_command,  &run_command,  &scan_command, &sql_command,
-                                          &runs_command, &show_command, NULL};
+                                          &init_command, &runs_command, &show_command, NULL};
 
 static Cancel *interrupt;
 

@@ -89,11 +89,11 @@ static gboolean has_unit(const json_t *figure, const char *unit) {
 }
 
 static void append_value(GString *out, const json_t *figure, const char *key) {
-    double value = json_get_number(figure, key);
+    double value = json_get_number(figure, key), steps = value < 0.1 ? 100 : value < 10 ? 10 : 1;
     if (has_unit(figure, "share"))
         g_string_append_printf(out, "%.*f%%", value > 0 && value < 0.001 ? 2 : 1, 100 * value);
     else if (has_unit(figure, "rows"))
-        text_append_number(out, round(value * (value < 10 ? 10 : 1)) / (value < 10 ? 10 : 1));
+        text_append_number(out, round(value * steps) / steps);
     else
         text_append_number(out, value);
 }
@@ -120,7 +120,8 @@ static void append_change(GString *out, const json_t *finding) {
     double observed = json_get_number(finding, "observed");
     double expected = json_get_number(finding, "expected");
     gboolean tiny_base = has_unit(finding, "rows") && expected < 1;
-    if (!(observed > 0 && expected > 0) || tiny_base || observed > 100 * expected)
+    if (!(observed > 0 && expected > 0) || tiny_base ||
+        observed > (has_unit(finding, "mean") ? 10 : 100) * expected)
         return;
     double ratio = observed / expected;
     if (ratio >= 2)
@@ -153,6 +154,10 @@ static void append_headline(GString *out, const json_t *finding, gboolean for_re
 }
 
 void findings_append_sharers(GString *out, const json_t *shared) {
+    if (json_get_int(shared, "of") == 2) {
+        g_string_append(out, "both entities");
+        return;
+    }
     if (json_get_int(shared, "entities") == json_get_int(shared, "of"))
         g_string_append(out, "all");
     else
@@ -173,7 +178,9 @@ static void append_context(GString *out, const json_t *finding, gboolean for_rea
         g_string_append(out, i ? "; " : " With it: ");
         append_measure(out, related, for_reader);
         if (!json_equal(json_get(related, "segment"), json_get(finding, "segment"))) {
-            g_string_append(out, for_reader ? " with " : " where ");
+            g_string_append(out, !for_reader                 ? " where "
+                                 : has_unit(related, "rows") ? " with "
+                                                             : " for ");
             append_segment(out, json_get(related, "segment"), for_reader);
         }
         g_string_append(out, ", ");
@@ -294,8 +301,11 @@ char *findings_brief(const json_t *entity) {
 void findings_append_method_for_model(GString *out, const json_t *scan) {
     g_string_append_printf(out, "Scan of %s, window ", json_get_string(scan, "table"));
     findings_append_dates(out, json_get(scan, "window"), TRUE);
-    g_string_append_printf(out, ": %s\nExpected values come from %s.\nDimensions:",
-                           json_get_string(scan, "filter"), json_get_string(scan, "baseline"));
+    g_string_append_printf(out, ": %s", json_get_string(scan, "filter"));
+    if (json_get(scan, "baseline"))
+        g_string_append_printf(out, "\nExpected values come from %s.",
+                               json_get_string(scan, "baseline"));
+    g_string_append(out, "\nDimensions:");
     gsize i;
     json_t *value;
     json_array_foreach (json_get(scan, "dimensions"), i, value)
@@ -332,8 +342,9 @@ void findings_append_for_model(GString *out, const json_t *entity) {
 
 void findings_append_window(GString *out, const json_t *scan, gint64 now) {
     findings_append_dates(out, json_get(scan, "window"), TRUE);
-    g_string_append_printf(out, ", against %s. The newest row is from ",
-                           json_get_string(scan, "baseline"));
+    if (json_get(scan, "baseline"))
+        g_string_append_printf(out, ", against %s", json_get_string(scan, "baseline"));
+    g_string_append(out, ". The newest row is from ");
     const char *newest = json_get_string(scan, "newest");
     append_moment(out, newest, strchr(newest, 'T') ? "%-d %b %Y %H:%M" : "%-d %b %Y");
     GTimeSpan age = now - json_get_int(scan, "newest_epoch") * G_TIME_SPAN_SECOND;

@@ -164,10 +164,8 @@ static void find_values_of_open_rows(const Sample *sample, Dimension *dimension,
         covered += open[code] > 0.9 * rows[code] ? open[code] : 0;
     for (guint code = 0; covered > 0.9 * (sample->rows - end->known) && code <= status->distinct;
          code++) {
-        if (open[code] > 0.9 * rows[code]) {
+        if (open[code] > 0.9 * rows[code])
             g_hash_table_add(dimension->pending, value_key(status->values->pdata[code]));
-            dimension->is_maturing = TRUE;
-        }
     }
 }
 

@@ -10,6 +10,8 @@
  * that keeps its size. */
 #define RETEST_SLACK 100
 #define MOSTLY 0.8
+#define FLOOD 8
+#define MOST_SIBLINGS 2
 /* Smaller changes that cancel out are as likely a coincidence as a shift in the mix. */
 #define LEAST_SHIFT 0.07
 
@@ -84,7 +86,11 @@ static void weigh_told_change(const Inquiry *inquiry, const Candidate *candidate
         g_array_append_val(inquiry->excluded, told_mask);
     } else if (coincides && same && !told_mask && mask) {
         bearing->sweep = told->verdict.alone.direction == run->direction ? told : bearing->sweep;
-    } else if (coincides && (same || kin)) {
+    } else if (coincides && !same && !kin) {
+        /* Rows that came in a flood are not the kind that the segment's history is made of. */
+        bearing->is_told |=
+            told->verdict.alone.direction > 0 && told->verdict.alone.effect > log(FLOOD);
+    } else if (coincides) {
         bearing->is_told = TRUE;
         if (!same && mask == told_mask && candidate_passes(candidate) && finding)
             relate(finding, candidate);
@@ -199,7 +205,7 @@ static void find_counterpart(const Inquiry *inquiry, Finding *finding) {
         Candidate other = g_array_index(candidates, Candidate, i);
         if (other.measure || other.segment.count != 1 ||
             other.segment.parts[0]->dimension != own->segment.parts[0]->dimension ||
-            !cancel_out(inquiry, own, &other))
+            !cancel_out(inquiry, own, &other) || !remaining_gain(inquiry, &other))
             continue;
         other.p = MIN(other.p, own->p);
         gboolean swap = other.verdict.matters && log_ratio(&other) > log_ratio(own);
@@ -283,6 +289,29 @@ static int most_important_first(gconstpointer first, gconstpointer second) {
     return (a < b) - (a > b);
 }
 
+static gboolean are_siblings(const Candidate *a, const Candidate *b) {
+    return a->measure && a->segment.count == 1 && b->segment.count == 1 && candidates_agree(a, b) &&
+           a->segment.parts[0]->dimension == b->segment.parts[0]->dimension;
+}
+
+/* A measure that moves at once for many values of one dimension, as a head wind slows many routes,
+ * has one cause that no column names. It is told once. */
+static void fold_siblings(GArray *findings) {
+    for (guint i = 0; i < findings->len; i++) {
+        Finding *lead = &g_array_index(findings, Finding, i);
+        guint siblings = 1;
+        for (guint j = i + 1; j < findings->len; j++)
+            siblings += are_siblings(&lead->change, &g_array_index(findings, Finding, j).change);
+        for (guint j = i + 1; siblings > MOST_SIBLINGS && j < findings->len; j++) {
+            const Candidate *other = &g_array_index(findings, Finding, j).change;
+            if (are_siblings(&lead->change, other)) {
+                relate(lead, other);
+                g_array_remove_index(findings, j--);
+            }
+        }
+    }
+}
+
 void explain_entity(const Judge *judge, Dossier *dossier) {
     const Scan *scan = judge->scan;
     dossier->findings = g_array_new(FALSE, FALSE, sizeof(Finding));
@@ -299,5 +328,6 @@ void explain_entity(const Judge *judge, Dossier *dossier) {
     for (guint m = 0; m < scan->measure_count; m++)
         explain_measure(&(Inquiry){judge, dossier, excluded, cells, with_rest}, m);
     g_array_sort(dossier->findings, most_important_first);
+    fold_siblings(dossier->findings);
     g_array_set_size(dossier->findings, MIN(dossier->findings->len, MOST_FINDINGS));
 }

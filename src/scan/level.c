@@ -92,7 +92,9 @@ static RestVerdict judge_rest(const Inquiry *inquiry, const Candidate *wide,
     double effect = family <= FAMILY_SHARE ? MIN(run->effect, LARGEST_LOG_RATIO) : run->effect;
     double kept_up = rest.alone.direction == run->direction ? rest.alone.effect / effect : 0;
     /* The rest may have an incident of its own, which a far larger one must not be folded into. */
-    if (lead >= CLEAR_LEAD && excess_of(run) > 2.5 * excess_of(&rest.alone))
+    gboolean rest_soared =
+        family <= FAMILY_SHARE && run->direction > 0 && kept_up * effect >= 1.4 && rest.z >= 3;
+    if (lead >= CLEAR_LEAD && excess_of(run) > 2.5 * excess_of(&rest.alone) && !rest_soared)
         return REST_STILL;
     if (kept_up >= 0.5)
         return rest.z >= (lead >= 2 ? 3 : 2) || share > 0.75 || lead < 2 ? REST_MOVED

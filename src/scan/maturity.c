@@ -27,7 +27,8 @@ static double lean(const Timeline *timeline, const Share *share, guint first, gu
 
 static int last_lean(const Timeline *timeline, const Share *share) {
     guint last = timeline->periods - 1;
-    double excess = lean(timeline, share, last, last) + lean(timeline, share, last - 1, last);
+    double excess = lean(timeline, share, last, last) + lean(timeline, share, last - 1, last) +
+                    lean(timeline, share, timeline->history, last);
     return (excess > 0) - (excess < 0);
 }
 

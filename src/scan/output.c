@@ -46,7 +46,7 @@ static json_t *describe_caveats(const Scan *scan) {
                  period);
     if (timeline->last_is_thin)
         add_note(notes, "The last day looks unfinished, so it was not tested for drops.");
-    if (timeline->stray_rows)
+    if (timeline->stray_rows && timeline->newest < timeline->end)
         add_note(notes, "Stray rows dated after the rest were left out (%.0f).",
                  timeline->stray_rows);
     g_autoptr(GString) maturing = g_string_new(NULL);
@@ -81,11 +81,11 @@ json_t *output_scan(const Scan *scan) {
     g_autofree char *newest = clock_format(timeline->newest, timeline->has_times);
     g_autofree char *filter = queries_filter(scan, timeline->history, timeline->periods - 1);
     return json_pack(
-        "{so ss ss ss? ss ss sI ss so so so so}", "window",
+        "{so ss ss ss? ss? ss sI ss so so so so}", "window",
         timeline_span(timeline, timeline->history, timeline->periods - 1), "table",
         scan->table->name, "time", scan->time->name, "by", scan->by ? scan->by->name : NULL,
-        "baseline", timeline->has_enough_history ? timeline->baseline : "no baseline", "newest",
-        newest, "newest_epoch",
+        "baseline", timeline->has_enough_history ? timeline->baseline : NULL, "newest", newest,
+        "newest_epoch",
         (json_int_t)(clock_to_instant(&scan->clock, timeline->newest) / G_TIME_SPAN_SECOND),
         "filter", filter, "dimensions", dimensions, "measures", measures, "notes",
         describe_caveats(scan), "periods", periods);

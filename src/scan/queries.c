@@ -125,8 +125,8 @@ static void append_aged_rows(GString *out, const Scan *scan, guint first) {
             g_string_append_printf(replaced, "%sCASE WHEN %s THEN %s END AS %s",
                                    replaced->len ? ", " : " REPLACE (", known, name, name);
     }
-    g_string_append_printf(out, "(SELECT *%s%s, %s // " INT64 " AS smew_age", replaced->str,
-                           replaced->len ? ")" : "", distance, timeline->grain);
+    g_string_append_printf(out, "(SELECT *%s%s, (%s // " INT64 ")::SMALLINT AS smew_age",
+                           replaced->str, replaced->len ? ")" : "", distance, timeline->grain);
     append_source(out, scan, first);
     g_string_append_printf(out, "%s)", hidden->str);
 }
@@ -192,7 +192,7 @@ static void append_grouped_dimension(GString *out, const Scan *scan, guint32 gro
 char *queries_rollup(const Scan *scan) {
     GString *sql = g_string_new("SELECT smew_entity::VARCHAR");
     append_grouped_dimension(sql, scan, (1U << scan->dimension_count) - 1, FALSE);
-    g_string_append(sql, ", smew_age");
+    g_string_append(sql, ", smew_age::BIGINT");
     append_cell(sql, scan, TRUE);
     g_string_append(sql, " FROM ");
     append_prepared_rows(sql, scan, 0);
@@ -222,7 +222,7 @@ char *queries_pair_screen(const Scan *scan, guint first, double ratio) {
     guint window = scan->timeline.periods - scan->timeline.history;
     g_string_append_printf(
         sql,
-        ", sum((smew_age < %u)::INTEGER)::BIGINT AS inside, count(*) - inside AS earlier FROM ",
+        ", count(CASE WHEN smew_age < %u THEN 1 END) AS inside, count(*) - inside AS earlier FROM ",
         window);
     append_prepared_rows(sql, scan, first);
     g_autofree char *score =
@@ -260,7 +260,7 @@ static gboolean append_marks(GString *out, const GArray *marked, guint dimension
 }
 
 char *queries_joint(const Scan *scan, const GPtrArray *entities, const GArray *marked) {
-    GString *sql = g_string_new("SELECT smew_entity::VARCHAR, smew_age");
+    GString *sql = g_string_new("SELECT smew_entity::VARCHAR, smew_age::BIGINT");
     g_autoptr(GString) joins = g_string_new(" SEMI JOIN (SELECT unnest([");
     for (guint i = 0; i < entities->len; i++)
         sql_append_string(g_string_append(joins, i ? "," : ""), entities->pdata[i]);

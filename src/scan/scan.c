@@ -94,20 +94,6 @@ static gboolean set_clock(Scan *scan, const Catalog *catalog, GError **error) {
     return clock->sql != NULL;
 }
 
-/* Without a name, the table's first date or timestamp. */
-static const Column *find_time(const Table *table, const char *name, GError **error) {
-    if (name)
-        return table_find(table, name, error);
-    for (guint i = 0; i < table->columns->len; i++) {
-        if (g_array_index(table->columns, Column, i).kind == TYPE_TIME)
-            return &g_array_index(table->columns, Column, i);
-    }
-    return fail_null(
-        error, ERROR_USAGE,
-        "%s has no date or timestamp column. Name the column that holds its times, with --time.",
-        table->name);
-}
-
 static gboolean find_columns(Scan *scan, GError **error) {
     const ScanSpec *spec = scan->spec;
     const Catalog *catalog = scan->engine->catalog(scan->engine, scan->cancel, error);
@@ -119,7 +105,7 @@ static gboolean find_columns(Scan *scan, GError **error) {
                     catalog->tables->len);
     scan->table =
         spec->table ? catalog_find(catalog, spec->table, error) : catalog->tables->pdata[0];
-    return scan->table && (scan->time = find_time(scan->table, spec->time, error)) &&
+    return scan->table && (scan->time = table_find(scan->table, spec->time, error)) &&
            (!spec->by || (scan->by = table_find(scan->table, spec->by, error))) &&
            set_clock(scan, catalog, error);
 }

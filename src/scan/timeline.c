@@ -10,6 +10,7 @@
 #define WEEK (7 * DAY)
 #define FINEST_GRAIN (5 * G_TIME_SPAN_MINUTE)
 #define LONGEST_WINDOW_DAYS 91
+#define OLDEST_AGE 30000 /* periods: it must fit a SMALLINT */
 #define USUAL_WEEKS 8
 
 /* The buckets that are no strays. */
@@ -164,8 +165,9 @@ static guint find_lags(const Timeline *timeline, GTimeSpan window, gint64 oldest
                        gboolean alike_days, guint most, GTimeSpan *lags) {
     gint64 start = timeline->end - window, middle = start + window / 2;
     guint count = 0;
-    for (GTimeSpan lag = stride;
-         count < most && start - lag >= clock_floor(oldest, timeline->grain); lag += stride) {
+    for (GTimeSpan lag = stride; count < most && lag / timeline->grain < OLDEST_AGE &&
+                                 start - lag >= clock_floor(oldest, timeline->grain);
+         lag += stride) {
         if (!alike_days || is_weekend(middle - lag) == is_weekend(middle))
             lags[count++] = lag;
     }

@@ -8,7 +8,7 @@
 /* The rest of an entity is believed over its expectation once it has this many events or values. */
 #define REST_PRIOR 10
 #define PARENT_VARIANCE_DF 5
-#define FEWEST_VALUES 10
+#define FEWEST_VALUES 18
 
 static double event_sum(const Measure *measure, const double *cell, gboolean as_shown) {
     double sum = cell[as_shown ? measure->sum_at : measure->tested_at];
@@ -47,7 +47,7 @@ static double variance_from_steps(const Track *track) {
 }
 
 static void estimate_value_variance(Track *track, const Scan *scan, const TrackSource *source) {
-    double scatter = 0, df = 0, values = 0, magnitude = 0, filled = 0, most_rows = 0;
+    double scatter = 0, df = 0, values = 0, magnitude = 0, filled = 0, steady = 0;
     guint history = scan->timeline.history;
     for (guint t = 0; t < history; t++) {
         scatter += track->scatter[t];
@@ -55,13 +55,14 @@ static void estimate_value_variance(Track *track, const Scan *scan, const TrackS
         values += track->size[t];
         magnitude += fabs(track->sum[t]);
         filled += track->size[t] > 0;
-        most_rows = MAX(most_rows, source->cells[(gsize)t * scan->cell_width]);
+
+        double rows = source->cells[(gsize)t * scan->cell_width];
+        steady += t && rows > 0 &&
+                  fabs(rows - source->cells[(gsize)(t - 1) * scan->cell_width]) <= 0.002 * rows;
     }
     /* A series of readings, such as one row a day, is worth testing however few they are. */
-    gboolean is_regular =
-        filled >= 0.9 * history &&
-        cells_sum(scan, source->cells, 0, 0, history) >= 0.9 * most_rows * filled &&
-        (track->depth < DEPTH_SEGMENT || source->parent->fewest_rows == 1);
+    gboolean is_regular = steady >= 0.6 * filled && filled >= 0.6 * history &&
+                          (track->depth < DEPTH_SEGMENT || source->parent->fewest_rows == 1);
     track->fewest_rows = is_regular ? 1 : FEWEST_VALUES;
     double own = scatter > 0 && df >= 10 ? scatter / df : variance_from_steps(track);
     double own_df = scatter > 0 && df >= 10 ? df : filled / 2;

@@ -12,7 +12,7 @@
 /* The smallest changes worth telling, as ratios. A whole entity needs less than a part of it. */
 static const double least_count_ratio[] = {1.25, 1.5, 1.7};
 static const double least_share_ratio[] = {1.4, 1.6, 1.8};
-static const double least_mean_change[] = {0.12, 0.18, 0.25};
+static const double least_mean_change[] = {0.12, 0.2, 0.25};
 
 static void shown_track(const Judge *judge, const Subject *subject, Track *track) {
     const Measure *measure = &judge->scan->measures[subject->measure];
@@ -118,6 +118,11 @@ static gboolean mean_matters(const Judge *judge, const Subject *subject, const T
     if (seen.direction != change->direction ||
         (measure->family == FAMILY_OPAQUE && rows < track->fewest_rows * change->values))
         return FALSE;
+    const Timeline *timeline = track->timeline;
+    double entity_rows =
+        cells_sum(judge->scan, judge->whole.cells, 0, timeline->history, timeline->periods);
+    if (track->fewest_rows > 1 && rows < MIN(0.012 * entity_rows, 100))
+        return FALSE;
     if (measure->is_total) {
         Figure figure;
         judge_figure(judge, subject, change->first, change->last, &figure);
@@ -125,7 +130,8 @@ static gboolean mean_matters(const Judge *judge, const Subject *subject, const T
             return FALSE;
     }
     return (relative >= least_mean_change[subject->segment.count] && sigmas >= 0.2) ||
-           (relative >= 0.6 && sigmas >= 0.1) || (relative >= 0.05 && sigmas >= 4);
+           (relative >= 0.6 && sigmas >= 0.1) ||
+           (relative >= 0.08 && sigmas >= 4 && track->fewest_rows == 1);
 }
 
 static gboolean matters(const Judge *judge, const Subject *subject, const Track *track,

@@ -126,7 +126,8 @@ static void append_table(GString *out, const Prober *prober, const Table *table,
 
     g_string_append(out, table->sql);
     if (whole)
-        g_string_append_printf(out, " (%s rows)", result_text(whole, 0, 0));
+        g_string_append_printf(out, " (%s row%s)", result_text(whole, 0, 0),
+                               result_number(whole, 0, 0) == 1 ? "" : "s");
     guint i = 0;
     for (; i < table->columns->len && out->len - start < max_bytes; i++)
         append_column(out, &g_array_index(table->columns, Column, i), i,
