@@ -42,7 +42,8 @@ static void append_json_head(GString *out, const Run *run, RunViewOptions option
 static void append_json_brief(GString *out, const Run *run, const Brief *brief, json_t *steps) {
     g_autoptr(json_t) object = brief_to_json(run, brief);
     if (steps)
-        json_object_set(object, "steps", steps);
+        json_object_update_new(object,
+                               json_pack("{sO sO*}", "steps", steps, "evidence", brief->evidence));
     if (!run->mission) {
         append_open_object(out, object);
         return;

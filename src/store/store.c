@@ -24,6 +24,7 @@ void brief_free(Brief *brief) {
     g_free(brief->error);
     g_free(brief->markdown);
     json_decref(brief->figures);
+    json_decref(brief->evidence);
     json_decref(brief->scan);
     g_free(brief);
 }
@@ -125,11 +126,12 @@ gboolean store_set_model(Store *store, const Run *run, const char *model, const 
 
 gboolean store_finish_brief(Store *store, const Run *run, const Brief *brief, GError **error) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-    return database_run(store->database, error,
-                        "UPDATE briefs SET status = ?, error = ?, markdown = ?, figures = ? "
-                        "WHERE run = ? AND position = ?",
-                        "sssjii", brief_status_names[brief->status], brief->error, brief->markdown,
-                        brief->figures, run->number, (gint64)brief->position);
+    return database_run(
+        store->database, error,
+        "UPDATE briefs SET status = ?, error = ?, markdown = ?, figures = ?, evidence = ? "
+        "WHERE run = ? AND position = ?",
+        "sssjjii", brief_status_names[brief->status], brief->error, brief->markdown, brief->figures,
+        brief->evidence, run->number, (gint64)brief->position);
 }
 
 static gboolean insert_step(Store *store, const Run *run, guint position, const json_t *step,
@@ -213,11 +215,11 @@ Run *store_find_run(Store *store, const char *reference, GError **error) {
 Brief *store_read_brief(Store *store, const Run *run, guint position, GError **error) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(sqlite3_stmt) row =
-        database_prepare(store->database, &cause,
-                         "SELECT entity, label, status, error, markdown, figures, scan FROM briefs "
-                         "WHERE run = ? AND position = ?",
-                         "ii", run->number, (gint64)position);
+    g_autoptr(sqlite3_stmt) row = database_prepare(
+        store->database, &cause,
+        "SELECT entity, label, status, error, markdown, figures, evidence, scan FROM briefs "
+        "WHERE run = ? AND position = ?",
+        "ii", run->number, (gint64)position);
     if (!database_step(row, &cause)) {
         if (!cause)
             error_set(&cause, ERROR_FAILED, "Run %s is no longer in the store.", run->id);
@@ -232,7 +234,8 @@ Brief *store_read_brief(Store *store, const Run *run, guint position, GError **e
                      database_text(row, 3),
                      database_text(row, 4),
                      database_json(row, 5),
-                     database_json(row, 6)};
+                     database_json(row, 6),
+                     database_json(row, 7)};
     return brief;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     char *label;
     BriefStatus status;
     char *error, *markdown;
-    json_t *figures, *scan; /* may be NULL */
+    json_t *figures, *evidence, *scan; /* may be NULL */
 } Brief;
 
 void brief_free(Brief *brief);

@@ -1,7 +1,7 @@
 /* The toolset seam: something that lists tools and runs them. */
 #pragma once
 
-#include "data/handles.h"
+#include "evidence/ledger.h"
 
 /* What a call may touch: the engine, and its own conversation's results. */
 typedef struct {
@@ -9,6 +9,7 @@ typedef struct {
     Handles *handles;
     GTimeSpan query_timeout;
     Cancel *cancel;
+    Ledger *ledger; /* a tool notes here what it shows the model */
 } ToolContext;
 
 typedef struct {

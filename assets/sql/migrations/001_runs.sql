@@ -25,6 +25,7 @@ CREATE TABLE briefs (
     error    TEXT,
     markdown TEXT,
     figures  TEXT,  -- JSON
+    evidence TEXT,  -- JSON: the queries and rows behind the figures
     scan     TEXT,  -- JSON: this entity's part of the scan
     PRIMARY KEY (run, position)
 ) STRICT;
