@@ -1,5 +1,6 @@
 #include "agent/conversation.h"
 
+#include "assets.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -10,7 +11,8 @@ Conversation *conversation_new(const Agent *agent, Subscriber subscriber, Cancel
     *conversation = (Conversation){
         .agent = agent,
         .subscriber = subscriber,
-        .context = {agent->engine, handles_new(), agent->query_timeout, cancel},
+        .context = {agent->engine, handles_new(), agent->query_timeout, cancel,
+                    ledger_new(agent->engine, cancel)},
         .tools = json_array(),
         .tool_owners = g_ptr_array_new(),
         .messages = g_ptr_array_new_with_free_func((GDestroyNotify)message_free),
@@ -25,6 +27,7 @@ Conversation *conversation_new(const Agent *agent, Subscriber subscriber, Cancel
 
 void conversation_free(Conversation *conversation) {
     budget_close(conversation->agent->budget, &conversation->claim);
+    ledger_free(conversation->context.ledger);
     handles_free(conversation->context.handles);
     json_decref(conversation->tools);
     g_ptr_array_unref(conversation->tool_owners);
@@ -81,7 +84,7 @@ static gboolean handle_cut_reply(Conversation *conversation, Message *message, g
                error);
 }
 
-char *conversation_ask(Conversation *conversation, const char *prompt, GError **error) {
+static char *converse(Conversation *conversation, const char *prompt, GError **error) {
     if (!say(conversation, prompt, error))
         return NULL;
     for (guint cut_replies = 0; check_caps(conversation, error);) {
@@ -103,4 +106,33 @@ char *conversation_ask(Conversation *conversation, const char *prompt, GError **
         warn_of_caps(conversation, &reply.usage);
     }
     return NULL;
+}
+
+Ledger *conversation_ledger(Conversation *conversation) {
+    return conversation->context.ledger;
+}
+
+gboolean conversation_ask(Conversation *conversation, const char *prompt, Tracing *answer,
+                          GError **error) {
+    g_autofree char *first = converse(conversation, prompt, error);
+    if (!first)
+        return FALSE;
+    *answer = trace_answer(conversation->context.ledger, first);
+    if (!answer->untraced || !check_caps(conversation, NULL))
+        return TRUE;
+
+    g_autoptr(GString) faults = g_string_new(NULL);
+    tracing_append_faults(faults, answer);
+    g_autofree char *correction =
+        text_fill(asset_prompts_correction_md, "faults", g_strchomp(faults->str), NULL);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *second = converse(conversation, correction, &cause);
+    if (error_is(cause, ERROR_CANCELLED))
+        return error_forward(error, &cause);
+    /* If the second try fails, the first answer stands, with its marks. */
+    if (second) {
+        tracing_clear(answer);
+        *answer = trace_answer(conversation->context.ledger, second);
+    }
+    return TRUE;
 }

@@ -3,6 +3,7 @@
 
 #include "agent/budget.h"
 #include "agent/event.h"
+#include "evidence/trace.h"
 #include "model/model.h"
 #include "tools/toolset.h"
 
@@ -23,5 +24,9 @@ Conversation *conversation_new(const Agent *agent, Subscriber subscriber, Cancel
 void conversation_free(Conversation *conversation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conversation, conversation_free)
 
-/* Sends a user message, and returns the model's whole answer in Markdown. */
-char *conversation_ask(Conversation *conversation, const char *prompt, GError **error);
+/* Lends the record of what the model was shown. Note there what the prompts hold. */
+Ledger *conversation_ledger(Conversation *conversation);
+
+/* Sends a user message, and sets `answer` to the model's whole answer with its figures checked. */
+gboolean conversation_ask(Conversation *conversation, const char *prompt, Tracing *answer,
+                          GError **error);

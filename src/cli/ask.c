@@ -30,7 +30,7 @@ static ExitStatus run(const Invocation *invocation, GError **error) {
     if (!run_view_print(store, stored, (RunViewOptions){invocation_has(invocation, "json")}, error))
         return EXIT_FAILED;
     run_view_print_summary(stored);
-    return EXIT_DONE;
+    return stored->untraced ? EXIT_PARTIAL : EXIT_DONE;
 }
 
 const Command ask_command = {

@@ -60,7 +60,7 @@ static ExitStatus run(const Invocation *invocation, GError **error) {
         return EXIT_FAILED;
     run_view_print_summary(stored);
     if (!stored->by_status[BRIEF_FAILED] && !stored->by_status[BRIEF_SKIPPED])
-        return EXIT_DONE;
+        return stored->untraced ? EXIT_PARTIAL : EXIT_DONE;
     console_note(NULL, "%s --resume to try the rest again.",
                  stored->by_status[BRIEF_SKIPPED] ? "The budget is used up. Raise it, and add"
                                                   : "Add");

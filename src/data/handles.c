@@ -14,6 +14,7 @@ static void handle_free(gpointer data) {
     g_free(handle->name);
     g_free(handle->sql);
     result_unref(handle->result);
+    g_ptr_array_unref(handle->inputs);
     g_free(handle);
 }
 
@@ -31,8 +32,11 @@ void handles_free(Handles *handles) {
 const Handle *handles_find(const Handles *handles, const char *name, GError **error) {
     guint count = handles->list->len;
     guint64 number = g_ascii_strtoull(name + strcspn(name, "0123456789"), NULL, 10);
-    if (number >= 1 && number <= count)
-        return handles->list->pdata[number - 1];
+    g_autofree char *wanted = g_strdup_printf("Out[%" G_GUINT64_FORMAT "]", number);
+    for (guint i = 0; i < count; i++) {
+        if (g_str_equal(((const Handle *)handles->list->pdata[i])->name, wanted))
+            return handles->list->pdata[i];
+    }
     if (!count)
         return fail_null(error, ERROR_QUERY, "There is no %s: no query has returned yet.", name);
     return fail_null(error, ERROR_QUERY, "There is no %s. The newest result is Out[%u].", name,
@@ -151,17 +155,26 @@ static char *quote_handles(const Handles *handles, const char *sql, GArray *inpu
     return g_string_free(g_string_append(quoted, sql), FALSE);
 }
 
-const Handle *handles_query(Handles *handles, Engine *engine, const char *sql, GTimeSpan timeout,
-                            Cancel *cancel, GError **error) {
+const Handle *handles_query_as(Handles *handles, const char *name, Engine *engine, const char *sql,
+                               GTimeSpan timeout, Cancel *cancel, GError **error) {
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(QueryInput));
     g_autofree char *quoted = quote_handles(handles, sql, inputs, error);
-    if (!quoted)
-        return NULL;
-    Result *result = engine->query(engine, &(Query){quoted, inputs, timeout}, cancel, error);
+    Result *result =
+        quoted ? engine->query(engine, &(Query){quoted, inputs, timeout}, cancel, error) : NULL;
     if (!result)
         return NULL;
     Handle *handle = g_new(Handle, 1);
-    *handle = (Handle){g_strdup_printf("Out[%u]", handles->list->len + 1), g_strdup(sql), result};
+    *handle = (Handle){g_strdup(name), g_strdup(sql), result, g_ptr_array_new()};
+    for (guint i = 0; i < inputs->len; i++)
+        g_ptr_array_add(
+            handle->inputs,
+            (gpointer)handles_find(handles, g_array_index(inputs, QueryInput, i).name, NULL));
     g_ptr_array_add(handles->list, handle);
     return handle;
+}
+
+const Handle *handles_query(Handles *handles, Engine *engine, const char *sql, GTimeSpan timeout,
+                            Cancel *cancel, GError **error) {
+    g_autofree char *name = g_strdup_printf("Out[%u]", handles->list->len + 1);
+    return handles_query_as(handles, name, engine, sql, timeout, cancel, error);
 }

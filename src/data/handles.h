@@ -7,6 +7,7 @@ typedef struct {
     char *name;
     char *sql; /* as its author wrote it */
     Result *result;
+    GPtrArray *inputs; /* the earlier handles that it reads */
 } Handle;
 
 typedef struct Handles Handles;
@@ -18,6 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handles, handles_free)
 /* Runs SQL that may name earlier handles, and lends the handle of its result. */
 const Handle *handles_query(Handles *handles, Engine *engine, const char *sql, GTimeSpan timeout,
                             Cancel *cancel, GError **error);
+
+/* The same under a given name, for running a stored query again. */
+const Handle *handles_query_as(Handles *handles, const char *name, Engine *engine, const char *sql,
+                               GTimeSpan timeout, Cancel *cancel, GError **error);
 
 /* Lends the handle called "Out[3]", or just "3". Fails with ERROR_QUERY. */
 const Handle *handles_find(const Handles *handles, const char *name, GError **error);

@@ -15,6 +15,7 @@ typedef struct {
     json_t *recipe; /* for a scan's: {"spec", "entity", "measure", "segment", "start", "end"} */
     GHashTable *shown_rows;
     GArray *constants; /* see constants.h; NULL until needed */
+    char *meaning;     /* the name that tells its values' unit, where the columns do not */
     gboolean is_range; /* a column's least and greatest value */
 } Exhibit;
 
@@ -54,3 +55,16 @@ char *label_key(const char *text);
 
 /* Whether the fact's value was put there by the model's own SQL. */
 gboolean ledger_fact_is_typed(Ledger *ledger, const Fact *fact);
+/* Lends the constants of a query's exhibit, or returns NULL for another. */
+const GArray *ledger_constants(Ledger *ledger, Exhibit *exhibit);
+
+/* Takes `name`, and lends the new exhibit. */
+Exhibit *ledger_add_exhibit(Ledger *ledger, char *name, const char *sql);
+Exhibit *ledger_exhibit_of(const Ledger *ledger, const Handle *handle);
+/* Copies the fact, unless its value is not finite. */
+void ledger_add_fact(Ledger *ledger, Fact fact);
+/* Lends the label, and puts it in one group with the others of that column. */
+Label *ledger_label(Ledger *ledger, const char *key, const char *column);
+
+/* Whether a column names its rows, as a text, a date, an hour or a postcode does. */
+gboolean column_is_key(const Column *column, guint index, const char *sql);

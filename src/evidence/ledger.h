@@ -12,6 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 
 /* The user's own words. A number in them is no claim of the model's. */
 void ledger_note_stated(Ledger *ledger, const char *text);
+/* The name of what the answer is about, whose digits are no figure. */
+void ledger_note_entity(Ledger *ledger, const char *name);
 /* A tool's prose. A number found only here is quoted, not traced. */
 void ledger_note_prose(Ledger *ledger, const char *text);
 /* The rows from `first` up to `end`, in their first `columns`. The handle must outlive the ledger's
@@ -29,3 +31,7 @@ guint ledger_add_chart(Ledger *ledger, json_t *chart);
 
 /* {"results", "charts"}, with the rows behind `figures`. docs/figures.md has the format. */
 json_t *ledger_evidence(const Ledger *ledger, const json_t *figures);
+/* A row's cells as the evidence holds them. */
+json_t *evidence_row(const Result *result, gsize row);
+/* The numbers of a scan's finding or total, as the evidence holds them: {column: number}. */
+json_t *evidence_scan_values(const json_t *figure);

@@ -6,6 +6,7 @@
 #include "report/findings.h"
 #include "report/overview.h"
 #include "scan/clock.h"
+#include "scan/pinned.h"
 
 /* The first column of the mission's query, as a JSON list of strings and nulls. */
 static json_t *query_entities(const RunRequest *request, Engine *engine, const json_t *scan,
@@ -48,16 +49,6 @@ static json_t *list_entities(const RunRequest *request, Engine *engine, const js
     return entities;
 }
 
-static json_t *index_by_entity(const json_t *scan) {
-    json_t *index = json_object(), *scanned;
-    gsize i;
-    json_array_foreach (json_get(scan, "entities"), i, scanned) {
-        g_autofree char *key = value_key(json_get_string(scanned, "entity"));
-        json_object_set(index, key, scanned);
-    }
-    return index;
-}
-
 /* The scan's part for an entity that it never met. In --only that is taken for a typing mistake. */
 static json_t *describe_absent(const RunRequest *request, const json_t *scan, const char *entity,
                                GError **error) {
@@ -81,7 +72,7 @@ static GPtrArray *make_briefs(const RunRequest *request, const json_t *entities,
                               gboolean fans_out, GError **error) {
     const Mission *mission = request->mission;
     g_autoptr(GPtrArray) briefs = g_ptr_array_new_with_free_func((GDestroyNotify)brief_free);
-    g_autoptr(json_t) scanned = index_by_entity(scan);
+    g_autoptr(json_t) scanned = scan_index_entities(scan);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint most = mission->max_entities && !request->only ? mission->max_entities : G_MAXUINT;
     for (gsize i = 0; i < json_array_size(entities) && briefs->len < most; i++) {
@@ -131,7 +122,7 @@ static Run *find_previous_run(const RunRequest *request, const json_t *window) {
 
 static gboolean mark_continuing(const RunRequest *request, const json_t *scan, GError **error) {
     g_autoptr(Run) previous = find_previous_run(request, json_get(scan, "window"));
-    g_autoptr(json_t) scanned = index_by_entity(scan);
+    g_autoptr(json_t) scanned = scan_index_entities(scan);
     for (guint position = 0; previous && position < previous->briefs; position++) {
         g_autoptr(Brief) brief = store_read_brief(request->store, previous, position, error);
         if (!brief)
@@ -186,5 +177,7 @@ Run *plan_run(const RunRequest *request, Engine *engine, GError **error) {
     run->plan = json_pack("{so ss* sO* so* sb}", "sources", sources_to_json(mission->sources),
                           "prompt", request->prompt, "scan", scan, "overview",
                           scan ? describe_overview(briefs) : NULL, "fans_out", fans_out);
+    if (scan)
+        json_object_set_new(run->plan, "pinned_scan", scan_pin(mission->scan, scan));
     return store_create_run(request->store, run, briefs, error) ? g_steal_pointer(&run) : NULL;
 }

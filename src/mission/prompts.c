@@ -27,14 +27,15 @@ static const char *request_template(const Mission *mission, const Run *run) {
     return json_get(run->plan, "scan") ? "Write the brief." : "Carry out your mission.";
 }
 
-char *prompts_system(const Mission *mission, const Run *run, Engine *engine, Cancel *cancel,
-                     GError **error) {
+char *prompts_system(const Mission *mission, const Run *run, json_t *profile, Engine *engine,
+                     Cancel *cancel, GError **error) {
     const json_t *scan = json_get(run->plan, "scan");
     g_autofree char *topic = g_strjoin(" ", scan ? json_get_string(scan, "table") : "",
                                        request_template(mission, run), mission->instructions, NULL);
     g_autoptr(GString) tables = g_string_new(NULL);
-    if (!profile_append(tables, engine, topic, scan ? PROFILE_BYTES_WITH_SCAN : PROFILE_BYTES,
-                        mission->query_timeout, cancel, error))
+    if (!profile_append(tables, profile, engine, topic,
+                        scan ? PROFILE_BYTES_WITH_SCAN : PROFILE_BYTES, mission->query_timeout,
+                        cancel, error))
         return NULL;
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *today = g_date_time_format(now, "%A %F");
@@ -66,4 +67,12 @@ char *prompts_request(const Mission *mission, const Run *run, const Brief *brief
         findings_append_for_model(request, brief->scan);
     }
     return g_string_free(request, FALSE);
+}
+
+void prompts_note_stated(Ledger *ledger, const Mission *mission, const Run *run,
+                         const Brief *brief) {
+    ledger_note_stated(ledger, request_template(mission, run));
+    ledger_note_stated(ledger, mission->instructions);
+    if (json_get_bool(run->plan, "fans_out"))
+        ledger_note_entity(ledger, brief->label);
 }

@@ -14,7 +14,8 @@
 typedef struct {
     const RunRequest *request;
     const Run *run;
-    const Agent *agent; /* NULL without a model */
+    const Agent *agent;    /* NULL without a model */
+    const json_t *profile; /* what its system prompt says of the tables */
 
     GMutex lock; /* guards the rest */
     guint next_position;
@@ -57,6 +58,21 @@ static gboolean stops_run(const Task *task, const GError *cause) {
     return !fan_out->model_answered || ++fan_out->unreachable >= MOST_UNREACHABLE;
 }
 
+static void keep_answer(Brief *brief, const Ledger *ledger, Tracing *answer) {
+    brief->markdown = g_steal_pointer(&answer->markdown);
+    brief->figures = g_steal_pointer(&answer->figures);
+    brief->evidence = ledger_evidence(ledger, brief->figures);
+    brief->untraced = answer->untraced;
+}
+
+static void write_from_scan(const FanOut *fan_out, Brief *brief) {
+    g_autoptr(Ledger) ledger = ledger_new(NULL, NULL);
+    ledger_note_findings(ledger, brief->scan, json_get(fan_out->run->plan, "pinned_scan"));
+    g_autofree char *text = findings_brief(brief->scan);
+    g_auto(Tracing) answer = trace_own_text(ledger, text);
+    keep_answer(brief, ledger, &answer);
+}
+
 static gboolean write_with_model(FanOut *fan_out, Brief *brief, GError **error) {
     const RunRequest *request = fan_out->request;
     Task task = {fan_out, brief};
@@ -64,7 +80,13 @@ static gboolean write_with_model(FanOut *fan_out, Brief *brief, GError **error) 
         conversation_new(fan_out->agent, (Subscriber){record_event, &task}, request->cancel);
     g_autofree char *prompt = prompts_request(request->mission, fan_out->run, brief);
     g_autoptr(GError) cause = NULL;
-    brief->markdown = conversation_ask(conversation, prompt, &cause);
+    Ledger *ledger = conversation_ledger(conversation);
+    prompts_note_stated(ledger, request->mission, fan_out->run, brief);
+    ledger_note_profile(ledger, fan_out->profile);
+    ledger_note_findings(ledger, brief->scan, json_get(fan_out->run->plan, "pinned_scan"));
+    g_auto(Tracing) answer = {0};
+    if (conversation_ask(conversation, prompt, &answer, &cause))
+        keep_answer(brief, ledger, &answer);
     if (cause && stops_run(&task, cause))
         return error_forward(error, &cause);
     brief->status = !cause                          ? BRIEF_OK
@@ -89,7 +111,7 @@ static gboolean write_brief(FanOut *fan_out, guint position, GError **error) {
         request->mission->brief_quiet_entities || json_get(fan_out->run->plan, "prompt");
     gboolean by_model = fan_out->agent && (!quiet || asked_anyway);
     if (!by_model) {
-        brief->markdown = findings_brief(brief->scan);
+        write_from_scan(fan_out, brief);
         brief->status = quiet ? BRIEF_QUIET : BRIEF_OK;
     } else if (!write_with_model(fan_out, brief, error)) {
         return FALSE;
@@ -122,11 +144,11 @@ static gpointer work(gpointer context) {
 }
 
 static gboolean fan_out_briefs(const RunRequest *request, const Run *run, const Agent *agent,
-                               GError **error) {
+                               const json_t *profile, GError **error) {
     guint unfinished = run->briefs - run->by_status[BRIEF_OK] - run->by_status[BRIEF_QUIET];
     if (request->observer.started)
         request->observer.started(run, unfinished, request->observer.context);
-    FanOut fan_out = {request, run, agent};
+    FanOut fan_out = {request, run, agent, profile};
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     while (agent && threads->len + 1 < MIN(request->mission->concurrency, unfinished))
         g_ptr_array_add(threads, g_thread_new("brief", work, &fan_out));
@@ -139,7 +161,8 @@ static gboolean fan_out_briefs(const RunRequest *request, const Run *run, const 
 static gboolean fan_out_with_model(const RunRequest *request, const Run *run, const Model *model,
                                    Engine *engine, GError **error) {
     const Mission *mission = request->mission;
-    g_autofree char *system = prompts_system(mission, run, engine, request->cancel, error);
+    g_autoptr(json_t) profile = json_array();
+    g_autofree char *system = prompts_system(mission, run, profile, engine, request->cancel, error);
     if (!system || !store_set_model(request->store, run, model_spec(model), system, error))
         return FALSE;
     g_autoptr(Budget) budget = budget_new(mission->budget_usd, &run->usage);
@@ -151,7 +174,7 @@ static gboolean fan_out_with_model(const RunRequest *request, const Run *run, co
                    .max_requests = mission->max_requests,
                    .max_tokens = mission->max_tokens,
                    .query_timeout = mission->query_timeout};
-    return fan_out_briefs(request, run, &agent, error);
+    return fan_out_briefs(request, run, &agent, profile, error);
 }
 
 /* The last unfinished run, or else the last run, so that resuming twice does no harm. */
@@ -199,5 +222,5 @@ gboolean mission_run(const RunRequest *request, char **run_id, GError **error) {
     /* A run that a model began is not finished by the scan alone. */
     if (run->model || !json_get(run->plan, "scan"))
         return needs_model(error);
-    return fan_out_briefs(request, run, NULL, error);
+    return fan_out_briefs(request, run, NULL, NULL, error);
 }

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "data/sql_text.h"
 #include "report/markdown.h"
+#include "scan/pinned.h"
 
 #include <math.h>
 
@@ -200,11 +201,8 @@ static void append_gist(GString *out, const json_t *finding, gboolean for_reader
     g_string_append(out, for_reader ? "**" : "");
     append_headline(out, finding, for_reader);
     g_string_append(out, for_reader ? "**, " : ", ");
-    const char *start = json_get_string(finding, "start"), *end = json_get_string(finding, "end");
-    if (for_reader)
-        findings_append_dates(out, finding, FALSE);
-    else
-        g_string_append_printf(out, g_str_equal(start, end) ? "%s" : "%s to %s", start, end);
+    findings_append_dates(out, finding, FALSE);
+
     g_string_append(out, ": ");
     if (has_kind(finding, "new")) {
         append_value(out, finding, "observed");
@@ -318,6 +316,25 @@ void findings_append_method_for_model(GString *out, const json_t *scan) {
         g_string_append_printf(out, "\n%s", json_string_value(value));
 }
 
+/* The first thing that a model would otherwise query. */
+static void append_periods(GString *out, const json_t *finding) {
+    g_autoptr(json_t) values = finding_periods(finding);
+    gsize i;
+    json_t *value;
+    json_array_foreach (values, i, value) {
+        g_string_append(out, i                                                ? ", "
+                             : strchr(json_get_string(finding, "start"), 'T') ? " By period: "
+                                                                              : " By day: ");
+        g_autoptr(json_t) figure =
+            json_pack("{sO sO}", "unit", json_get(finding, "unit"), "value", value);
+        if (json_is_number(value))
+            append_value(out, figure, "value");
+        else
+            g_string_append(out, "none");
+    }
+    g_string_append(out, i ? "." : "");
+}
+
 void findings_append_for_model(GString *out, const json_t *entity) {
     if (json_get(entity, "filter"))
         g_string_append_printf(out, "Its rows: %s\n", json_get_string(entity, "filter"));
@@ -337,6 +354,7 @@ void findings_append_for_model(GString *out, const json_t *entity) {
     json_array_foreach (findings, i, item) {
         g_string_append_printf(out, "\n%zu. ", i + 1);
         append_sentence(out, item, FALSE);
+        append_periods(out, item);
     }
 }
 

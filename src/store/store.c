@@ -44,7 +44,9 @@ const char *run_state(const Run *run) {
         return "running";
     if (run->by_status[BRIEF_PENDING])
         return "interrupted";
-    return run->by_status[BRIEF_FAILED] || run->by_status[BRIEF_SKIPPED] ? "partial" : "done";
+    return run->by_status[BRIEF_FAILED] || run->by_status[BRIEF_SKIPPED] || run->untraced
+               ? "partial"
+               : "done";
 }
 
 Store *store_open(GError **error) {
@@ -126,12 +128,13 @@ gboolean store_set_model(Store *store, const Run *run, const char *model, const 
 
 gboolean store_finish_brief(Store *store, const Run *run, const Brief *brief, GError **error) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-    return database_run(
-        store->database, error,
-        "UPDATE briefs SET status = ?, error = ?, markdown = ?, figures = ?, evidence = ? "
-        "WHERE run = ? AND position = ?",
-        "sssjjii", brief_status_names[brief->status], brief->error, brief->markdown, brief->figures,
-        brief->evidence, run->number, (gint64)brief->position);
+    return database_run(store->database, error,
+                        "UPDATE briefs SET status = ?, error = ?, markdown = ?, figures = ?, "
+                        "evidence = ?, untraced = ? "
+                        "WHERE run = ? AND position = ?",
+                        "sssjjiii", brief_status_names[brief->status], brief->error,
+                        brief->markdown, brief->figures, brief->evidence, (gint64)brief->untraced,
+                        run->number, (gint64)brief->position);
 }
 
 static gboolean insert_step(Store *store, const Run *run, guint position, const json_t *step,
@@ -181,6 +184,7 @@ static Run *read_run(const Store *store, sqlite3_stmt *row) {
     g_autoptr(json_t) counts = database_json(row, 13);
     for (BriefStatus status = 0; status < BRIEF_STATUS_COUNT; status++)
         run->briefs += run->by_status[status] = json_get_int(counts, brief_status_names[status]);
+    run->untraced = sqlite3_column_int(row, 14);
     run->running = is_claimed_elsewhere(store, run);
     return run;
 }

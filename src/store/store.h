@@ -23,6 +23,7 @@ typedef struct {
     BriefStatus status;
     char *error, *markdown;
     json_t *figures, *evidence, *scan; /* may be NULL */
+    guint untraced;                    /* of its figures; set for store_finish_brief() */
 } Brief;
 
 void brief_free(Brief *brief);
@@ -38,13 +39,15 @@ typedef struct {
     gint64 started_at;
     Usage usage;
     guint briefs, by_status[BRIEF_STATUS_COUNT];
+    guint untraced;   /* figures */
     gboolean running; /* in some other process */
 } Run;
 
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-/* "done", "partial" (an entity failed or was skipped), "running" or "interrupted". */
+/* "done", "partial" (an entity failed or was skipped, or a figure is untraced), "running" or
+ * "interrupted". */
 const char *run_state(const Run *run);
 
 typedef struct Store Store;

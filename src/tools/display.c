@@ -13,7 +13,7 @@ static gboolean run(const json_t *arguments, const ToolContext *context, ToolOut
     if (offset < 0 || (offset && (gsize)offset >= rows))
         return fail(error, ERROR_QUERY, "%s has %zu rows. Give an offset from 0 and below that.",
                     handle->name, rows);
-    preview_append(output->text, handle,
+    preview_append(output->text, context->ledger, handle,
                    &(PreviewLimits){offset, limit > 0 ? MIN(limit, 200) : 100, .max_bytes = 8000,
                                     .max_cell_characters = 4000});
     return TRUE;

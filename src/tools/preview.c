@@ -50,7 +50,8 @@ static guint append_header(GString *out, const Result *result) {
     return shown;
 }
 
-void preview_append(GString *out, const Handle *handle, const PreviewLimits *limits) {
+void preview_append(GString *out, Ledger *ledger, const Handle *handle,
+                    const PreviewLimits *limits) {
     const Result *result = handle->result;
     gsize rows = result_row_count(result), start = out->len;
     g_string_append_printf(out, "%s: %zu row%s\n", handle->name, rows, rows == 1 ? "" : "s");
@@ -68,6 +69,7 @@ void preview_append(GString *out, const Handle *handle, const PreviewLimits *lim
             break;
         }
     }
+    ledger_note_rows(ledger, handle, limits->first_row, row, columns);
     if (limits->first_row || row < rows)
         g_string_append_printf(out,
                                "\n[cut: rows %zu to %zu of %zu shown. Query %s, or use display.]",

@@ -1,13 +1,15 @@
 /* A bounded view of a result for the model, which says so wherever it is cut. */
 #pragma once
 
-#include "data/handles.h"
+#include "evidence/ledger.h"
 
 typedef struct {
     gsize first_row, max_rows, max_bytes, max_cell_characters;
 } PreviewLimits;
 
-void preview_append(GString *out, const Handle *handle, const PreviewLimits *limits);
+/* Notes in the ledger what it shows. */
+void preview_append(GString *out, Ledger *ledger, const Handle *handle,
+                    const PreviewLimits *limits);
 
 /* Appends a value so that it cannot be taken for NULL, for a separator or for a new line. */
 void preview_append_value(GString *out, const char *text, gsize max_characters);

@@ -5,6 +5,8 @@
 #include "data/sql_text.h"
 #include "tools/preview.h"
 
+#include <math.h>
+
 #define SAMPLE_ROWS 300
 #define MOST_LISTED_VALUES 16
 #define LONGEST_VALUE 40
@@ -16,6 +18,7 @@ typedef struct {
     Engine *engine;
     GTimeSpan timeout;
     Cancel *cancel;
+    json_t *facts;
 } Prober;
 
 /* A profile is a courtesy: if a probe fails, the model goes without that part. */
@@ -110,6 +113,27 @@ static void append_column(GString *out, const Column *column, guint index, const
         g_string_append(out, " (has NULLs)");
 }
 
+static void note_column(json_t *facts, const Table *table, const Column *column,
+                        const char *known) {
+    g_autoptr(json_t) list = json_parse(known);
+    if (!json_is_string(json_array_get(list, 0)) || column->kind == TYPE_TIME)
+        return;
+    json_t *fact = json_pack("{ss}", "column", column->name);
+    json_array_append_new(facts, fact);
+    if (!column_is_numeric(column)) {
+        json_object_set(fact, "labels", list);
+        return;
+    }
+    g_autofree char *name = sql_name(column->name);
+    g_autofree char *sql = g_strdup_printf("SELECT min(%s) AS lowest, max(%s) AS highest FROM %s",
+                                           name, name, table->sql);
+    double low = g_ascii_strtod(json_string_value(json_array_get(list, 0)), NULL),
+           high = g_ascii_strtod(json_string_value(json_array_get(list, 1)), NULL);
+    if (isfinite(low + high))
+        json_object_update_new(fact, json_pack("{ss s{so so}}", "sql", sql, "values", "lowest",
+                                               json_quantity(low), "highest", json_quantity(high)));
+}
+
 static void append_table(GString *out, const Prober *prober, const Table *table, gsize max_bytes) {
     gsize start = out->len;
     guint detailed = MIN(table->columns->len, max_bytes / 64);
@@ -132,6 +156,15 @@ static void append_table(GString *out, const Prober *prober, const Table *table,
     for (; i < table->columns->len && out->len - start < max_bytes; i++)
         append_column(out, &g_array_index(table->columns, Column, i), i,
                       i < detailed ? sample : NULL, i < detailed ? whole : NULL);
+    g_autofree char *count_sql =
+        g_strconcat("SELECT count(*) AS row_count FROM ", table->sql, NULL);
+    if (whole)
+        json_array_append_new(prober->facts,
+                              json_pack("{ss s{so}}", "sql", count_sql, "values", "row_count",
+                                        json_quantity(result_number(whole, 0, 0))));
+    for (guint c = 0; whole && c < MIN(i, detailed); c++)
+        note_column(prober->facts, table, &g_array_index(table->columns, Column, c),
+                    result_text(whole, 0, c + 1));
     if (i < table->columns->len)
         g_string_append_printf(out, "\n [cut: %u more columns. Run DESCRIBE %s.]",
                                table->columns->len - i, table->sql);
@@ -177,8 +210,8 @@ static GArray *rank_tables(const Catalog *catalog, const char *topic) {
     return matches;
 }
 
-gboolean profile_append(GString *out, Engine *engine, const char *topic, gsize max_bytes,
-                        GTimeSpan timeout, Cancel *cancel, GError **error) {
+gboolean profile_append(GString *out, json_t *facts, Engine *engine, const char *topic,
+                        gsize max_bytes, GTimeSpan timeout, Cancel *cancel, GError **error) {
     const Catalog *catalog = engine->catalog(engine, cancel, error);
     if (!catalog)
         return FALSE;
@@ -189,7 +222,7 @@ gboolean profile_append(GString *out, Engine *engine, const char *topic, gsize m
         const Table *table = g_array_index(matches, Match, next).table;
         if (next && out->len + (gsize)32 * table->columns->len > end)
             break;
-        append_table(out, &(Prober){engine, timeout, cancel}, table, end - out->len);
+        append_table(out, &(Prober){engine, timeout, cancel, facts}, table, end - out->len);
     }
     end = MAX(end, out->len + 300);
     for (guint first = next; next < matches->len && out->len < end; next++)

@@ -1,6 +1,6 @@
-#include "scan/scan.h"
 #include "base/text.h"
 #include "report/findings.h"
+#include "scan/pinned.h"
 #include "tools/tool.h"
 
 #define MOST_BYTES 5000
@@ -19,7 +19,7 @@ static int most_important_first(gconstpointer a, gconstpointer b) {
     return (top_importance(a) < top_importance(b)) - (top_importance(a) > top_importance(b));
 }
 
-static void append_entities(GString *out, const json_t *scan) {
+static void append_entities(GString *out, Ledger *ledger, const json_t *scan, json_t *pinned) {
     g_autoptr(GPtrArray) entities = g_ptr_array_new();
     gsize i;
     json_t *entity;
@@ -27,8 +27,10 @@ static void append_entities(GString *out, const json_t *scan) {
         g_ptr_array_add(entities, entity);
     g_ptr_array_sort_values(entities, most_important_first);
     guint shown = 0, changed = 0;
-    for (; shown < entities->len && out->len < MOST_BYTES; shown++)
+    for (; shown < entities->len && out->len < MOST_BYTES; shown++) {
         findings_append_for_model(g_string_append(out, "\n\n"), entities->pdata[shown]);
+        ledger_note_findings(ledger, entities->pdata[shown], pinned);
+    }
     for (guint rest = shown; rest < entities->len; rest++)
         changed += top_importance(entities->pdata[rest]) > 0;
     if (shown < entities->len)
@@ -47,14 +49,15 @@ static gboolean run(const json_t *arguments, const ToolContext *context, ToolOut
         .where = argument(arguments, "where"),
         .until = argument(arguments, "until"),
         .window = argument(arguments, "window"),
-        .measures = measure ? json_pack("{ss}", "measure", measure) : NULL,
+        .measures = measure ? json_pack("{ss}", measure, measure) : NULL,
     };
     g_autoptr(json_t) scan = scan_run(context->engine, &spec, context->query_timeout,
                                       (ScanProgress){0}, context->cancel, error);
     if (!scan)
         return FALSE;
     findings_append_method_for_model(output->text, scan);
-    append_entities(output->text, scan);
+    g_autoptr(json_t) pinned = scan_pin(&spec, scan);
+    append_entities(output->text, context->ledger, scan, pinned);
     return TRUE;
 }
 

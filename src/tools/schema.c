@@ -4,8 +4,11 @@
 static gboolean run(const json_t *arguments, const ToolContext *context, ToolOutput *output,
                     GError **error) {
     const char *search = json_get_string(arguments, "search");
-    return profile_append(output->text, context->engine, search ? search : "", 5000,
-                          context->query_timeout, context->cancel, error);
+    g_autoptr(json_t) facts = json_array();
+    gboolean described = profile_append(output->text, facts, context->engine, search ? search : "",
+                                        5000, context->query_timeout, context->cancel, error);
+    ledger_note_profile(context->ledger, facts);
+    return described;
 }
 
 const Tool schema_tool = {

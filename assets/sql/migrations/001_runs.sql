@@ -24,12 +24,13 @@ CREATE TABLE briefs (
     status   TEXT NOT NULL CHECK (status IN ('pending', 'ok', 'quiet', 'failed', 'skipped')),
     error    TEXT,
     markdown TEXT,
+    untraced INTEGER NOT NULL DEFAULT 0,  -- how many of its figures
     figures  TEXT,  -- JSON
     evidence TEXT,  -- JSON: the queries and rows behind the figures
     scan     TEXT,  -- JSON: this entity's part of the scan
     PRIMARY KEY (run, position)
 ) STRICT;
-CREATE INDEX briefs_by_status ON briefs (run, status);
+CREATE INDEX briefs_by_status ON briefs (run, status, untraced);
 
 CREATE TABLE steps (
     number   INTEGER PRIMARY KEY,

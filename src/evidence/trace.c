@@ -1,0 +1,194 @@
+#include "evidence/trace.h"
+
+#include "evidence/constants.h"
+#include "evidence/patterns.h"
+#include "evidence/support.h"
+
+#include <math.h>
+
+#define MOST_FIGURES 2000
+#define MOST_LISTED_FAULTS 20
+
+void tracing_clear(Tracing *tracing) {
+    g_clear_pointer(&tracing->markdown, g_free);
+    g_clear_pointer(&tracing->figures, json_decref);
+}
+
+static gboolean is_among(const GArray *quantities, const Quantity *quantity) {
+    for (guint i = 0; i < quantities->len; i++) {
+        const Quantity *other = &g_array_index(quantities, Quantity, i);
+        gboolean same_unit = other->unit == quantity->unit ||
+                             (other->unit != UNIT_PERCENT && quantity->unit != UNIT_PERCENT &&
+                              quantity->unit != UNIT_TIMES);
+        double converted = other->unit == quantity->unit
+                               ? other->value * other->unit_size / quantity->unit_size
+                               : NAN;
+        if ((same_unit && fabs(other->value - quantity->value) <= 1e-9 * other->value) ||
+            converted == quantity->value)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* "More than 15 minutes" repeats the query's own condition, and claims nothing. */
+static gboolean is_threshold(Ledger *ledger, const Reading *reading, const Quantity *quantity) {
+    static Pattern range = {"^ *(?:-|–)\\d|^-[a-z]"},
+                   range_end = {"\\d *(?:-|–)$|(?i:between \\S+ and |between |by |least )$"};
+    const char *text = reading->layout->text;
+    if (!quantity->is_bound &&
+        !pattern_occurs(&range, text, quantity->end,
+                        quantity->end + strnlen(text + quantity->end, 6)) &&
+        !pattern_occurs(&range_end, text, quantity->start - MIN(quantity->start, 24),
+                        quantity->start))
+        return FALSE;
+    for (guint e = 0; e < ledger->exhibits->len; e++) {
+        const GArray *constants = ledger_constants(ledger, ledger->exhibits->pdata[e]);
+        for (guint i = 0; constants && i < constants->len; i++) {
+            const Constant *constant = &g_array_index(constants, Constant, i);
+            gboolean in_other_unit =
+                (quantity->unit == UNIT_SECONDS && constant->value == 60 * quantity->value) ||
+                (quantity->unit == UNIT_PERCENT &&
+                 fabs(100 * constant->value - quantity->value) < 1e-9);
+            if (constant->kind == CONSTANT_THRESHOLD &&
+                (constant->value == quantity->value || in_other_unit))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* A number such as 2013 is a year, unless it counts something: "2013 rows". */
+static gboolean is_year(const Reading *reading, const Quantity *quantity) {
+    static Pattern dating = {
+        "(?i)(?:\\b(?:in|of|for|since|during|until|through|early|late|mid|year|Q\\d|FY|H\\d|winter|"
+        "spring|summer|autumn|fall|the|and|to|from|vs)|[-–(]) *$"};
+    static Pattern counting = {"^ +[a-z]+s\\b(?<! was)(?<! has)(?<! is)(?<! shows)"};
+    const char *text = reading->layout->text;
+    return quantity->may_be_year &&
+           (pattern_occurs(&dating, text, quantity->start - MIN(quantity->start, 12),
+                           quantity->start) ||
+            !pattern_occurs(&counting, text, quantity->end,
+                            quantity->end + strnlen(text + quantity->end, 24)));
+}
+
+static void describe_support(json_t *figure, const Support *support, const Quantity *quantity) {
+    json_t *cells = json_array();
+    for (guint i = 0; i < support->count; i++) {
+        const Fact *fact = support->terms[i];
+        json_array_append_new(
+            cells,
+            json_pack("{ss so ss? so}", "result", fact->exhibit->name, "row",
+                      fact->row == WHOLE_RESULT ? json_null() : json_integer((json_int_t)fact->row),
+                      "column", fact->column, "value", json_quantity(fact->value)));
+    }
+    json_object_update_new(figure,
+                           json_pack("{ss ss so so so}", "result", support->terms[0]->exhibit->name,
+                                     "operation", operation_names[support->operation], "cells",
+                                     cells, "low", json_quantity(quantity->low / support->factor),
+                                     "high", json_quantity(quantity->high / support->factor)));
+}
+
+typedef struct {
+    Ledger *ledger;
+    const Reading *reading;
+    Support *supports;
+    char **reasons;
+    gboolean *is_no_figure;
+} Tracer;
+
+static void find_supports(const Tracer *tracer) {
+    const Reading *reading = tracer->reading;
+    const Quantity *quantities = (const Quantity *)reading->quantities->data;
+    guint count = MIN(reading->quantities->len, MOST_FIGURES);
+    g_autoptr(GArray) stated = count ? quantities_find(tracer->ledger->stated->str) : NULL;
+    const Fact *neighbour = NULL;
+    for (guint i = 0; i < count; i++) {
+        const Quantity *quantity = &quantities[i];
+        if (i && layout_line(reading->layout, quantity->start) !=
+                     layout_line(reading->layout, quantity[-1].start))
+            neighbour = NULL;
+        tracer->is_no_figure[i] = is_threshold(tracer->ledger, reading, quantity) ||
+                                  (quantity->is_bound && is_among(stated, quantity));
+        if (tracer->is_no_figure[i])
+            continue;
+        Support *support = &tracer->supports[i];
+        *support =
+            support_find_value(tracer->ledger, reading, quantity, neighbour, &tracer->reasons[i]);
+        gboolean is_weak =
+            !support->count || support->terms[0]->is_key || support->terms[0]->exhibit->is_range;
+        tracer->is_no_figure[i] =
+            (is_weak && (is_among(stated, quantity) || is_year(reading, quantity))) ||
+            (support->count && support->terms[0]->is_key);
+        neighbour = support->count ? support->terms[0] : neighbour;
+    }
+    for (guint i = 0; i < count; i++) {
+        if (!tracer->supports[i].count && !tracer->is_no_figure[i])
+            tracer->supports[i] = support_derive(tracer->ledger, reading, tracer->supports, i);
+    }
+}
+
+static Tracing trace(Ledger *ledger, const char *markdown, gboolean marks) {
+    g_autoptr(Reading) reading = reading_new(ledger, markdown);
+    guint count = reading->quantities->len;
+    g_autofree Support *supports = g_new0(Support, MIN(count, MOST_FIGURES) + 1);
+    g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(reasons, (int)count);
+    g_autofree gboolean *is_no_figure = g_new0(gboolean, count + 1);
+    find_supports(&(Tracer){ledger, reading, supports, (char **)reasons->pdata, is_no_figure});
+
+    g_autoptr(GArray) quoted = NULL;
+    Tracing tracing = {.figures = json_array()};
+    GString *marked = g_string_new(NULL);
+    gsize copied = 0;
+    for (guint i = 0; i < count; i++) {
+        const Quantity *quantity = &g_array_index(reading->quantities, Quantity, i);
+        const Support *support = &supports[MIN(i, MOST_FIGURES)];
+        if (is_no_figure[i] || (!support->count && !marks) || quantity->start < copied)
+            continue;
+        g_string_append_len(marked, markdown + copied, (gssize)(quantity->end - copied));
+        copied = quantity->end;
+        quoted = quoted || support->count ? quoted : quantities_find(ledger->prose->str);
+        const char *status = support->count                                     ? "traced"
+                             : !reasons->pdata[i] && is_among(quoted, quantity) ? "quoted"
+                                                                                : "untraced";
+        gsize length = quantity->end - quantity->start;
+        json_t *figure = json_pack(
+            "{ss% ss sn sI sI}", "text", markdown + quantity->start, length, "status", status,
+            "result", "start", (json_int_t)(marked->len - length), "end", (json_int_t)marked->len);
+        json_array_append_new(tracing.figures, figure);
+        if (support->count) {
+            describe_support(figure, support, quantity);
+            continue;
+        }
+        g_string_append_printf(marked, " (%s)", status);
+        if (g_str_equal(status, "quoted"))
+            continue;
+        tracing.untraced++;
+        json_object_set_new(figure, "reason",
+                            json_text(i >= MOST_FIGURES ? "the answer has too many figures to check"
+                                      : reasons->pdata[i] ? reasons->pdata[i]
+                                                          : "no result shows this value"));
+    }
+    tracing.markdown = g_string_free(g_string_append(marked, markdown + copied), FALSE);
+    return tracing;
+}
+
+Tracing trace_answer(Ledger *ledger, const char *markdown) {
+    return trace(ledger, markdown, TRUE);
+}
+
+Tracing trace_own_text(Ledger *ledger, const char *markdown) {
+    return trace(ledger, markdown, FALSE);
+}
+
+void tracing_append_faults(GString *out, const Tracing *tracing) {
+    gsize i, listed = 0;
+    const json_t *figure;
+    json_array_foreach (tracing->figures, i, figure) {
+        if (json_get(figure, "reason") && listed++ < MOST_LISTED_FAULTS)
+            g_string_append_printf(out, "- %s: %s\n", json_get_string(figure, "text"),
+                                   json_get_string(figure, "reason"));
+    }
+    if (listed > MOST_LISTED_FAULTS)
+        g_string_append_printf(out, "- and %zu more\n", listed - MOST_LISTED_FAULTS);
+}

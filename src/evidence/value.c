@@ -1,0 +1,168 @@
+/* Finds a figure among the values that the model was shown. */
+#include "evidence/support.h"
+
+#include "data/sql_text.h"
+#include "evidence/patterns.h"
+
+#include <math.h>
+
+/* A result with more rows than this holds many a number by chance. */
+#define FEW_ROWS 12
+#define LEADING_ROWS 3
+#define LIKELIEST_CHANCE 0.12
+
+static guint share_factors(const Fact *fact, double *factors) {
+    guint count = 0;
+    if (fact->share == SHARE_PERCENT || fact->share == SHARE_UNKNOWN)
+        factors[count++] = 1;
+    if (fact->share == SHARE_FRACTION || fact->share == SHARE_UNKNOWN)
+        factors[count++] = 100;
+    return count;
+}
+
+guint support_factors(const Fact *fact, const Quantity *quantity, double factors[4]) {
+    const char *name = fact->exhibit->meaning && fact->share != SHARE_NEVER ? fact->exhibit->meaning
+                                                                            : fact->column;
+    double size = 1;
+    UnitKind unit = name ? unit_in_name(name, &size) : UNIT_NONE;
+    guint count = 0;
+    if (quantity->unit == UNIT_PERCENT || quantity->unit == UNIT_POINTS) {
+        count = share_factors(fact, factors);
+    } else if (unit == quantity->unit && unit >= UNIT_MONEY) {
+        factors[count++] = size / quantity->unit_size;
+        if (unit == UNIT_BYTES)
+            factors[count++] = pow(1024, round(log10(size) / 3)) / quantity->binary_size;
+    } else {
+        factors[count++] = 1;
+        /* With no unit in its name, a value may be in bytes, or in the next smaller unit of time.
+         */
+        if (quantity->unit == UNIT_BYTES) {
+            factors[count++] = 1 / quantity->unit_size;
+            factors[count++] = 1 / quantity->binary_size;
+        } else if (quantity->unit == UNIT_SECONDS && quantity->unit_size >= 1 && fact->column) {
+            factors[count++] = quantity->unit_size == 1      ? 1e-3
+                               : quantity->unit_size <= 3600 ? 1 / 60.0
+                                                             : 1 / 24.0;
+        }
+    }
+    /* "12 points" may be points of anything. */
+    if (quantity->may_be_bare || (quantity->unit == UNIT_POINTS && !count))
+        factors[count++] = 1;
+    return count;
+}
+
+/* The factor under which the fact is the quantity, or 0. */
+static double matching_factor(const Fact *fact, const Quantity *quantity) {
+    static Pattern losses = {"(?i)drop|decl|decr|loss|fall|reduc|diff|gap|lost"};
+    double factors[4];
+    if (quantity->sign * fact->value < 0 &&
+        !(fact->column && pattern_occurs(&losses, fact->column, 0, strlen(fact->column))))
+        return 0;
+    for (guint i = 0, count = support_factors(fact, quantity, factors); i < count; i++) {
+        if (quantity_covers(quantity, fabs(fact->value) * factors[i]))
+            return factors[i];
+    }
+    return 0;
+}
+
+/* How likely a figure of this size and precision is to meet some value of the fact's column. */
+static double chance_of_match(const Ledger *ledger, const Fact *fact, const Quantity *quantity) {
+    double neighbours = 0;
+    for (guint i = 0; i < ledger->facts->len; i++) {
+        const Fact *other = &g_array_index(ledger->facts, Fact, i);
+        neighbours += other->exhibit == fact->exhibit && other->value != fact->value &&
+                      fabs(other->value - fact->value) <= 0.3 * fabs(fact->value);
+    }
+    return neighbours * (quantity->high - quantity->low) / (0.6 * MAX(quantity->value, 1e-12));
+}
+
+static gboolean is_extreme(const Ledger *ledger, const Fact *fact) {
+    gboolean has_higher = FALSE, has_lower = FALSE;
+    for (guint i = 0; i < ledger->facts->len; i++) {
+        const Fact *other = &g_array_index(ledger->facts, Fact, i);
+        if (other->exhibit == fact->exhibit && !g_strcmp0(other->column, fact->column)) {
+            has_higher |= other->value > fact->value;
+            has_lower |= other->value < fact->value;
+        }
+    }
+    return !has_higher || !has_lower;
+}
+
+/* A value from a long result must be tied to its row by more than being there. */
+static gboolean could_be_chance(const Ledger *ledger, const Fact *fact, const Quantity *quantity) {
+    const Exhibit *exhibit = fact->exhibit;
+    gsize rows = exhibit->handle && fact->row != WHOLE_RESULT
+                     ? result_row_count(exhibit->handle->result)
+                     : 0;
+    if (rows <= FEW_ROWS || (fact->row < LEADING_ROWS && sql_mentions(exhibit->sql, "order")))
+        return FALSE;
+    if (rows > g_hash_table_size(exhibit->shown_rows) && !sql_mentions(exhibit->sql, "order"))
+        return TRUE;
+    return chance_of_match(ledger, fact, quantity) > LIKELIEST_CHANCE && !is_extreme(ledger, fact);
+}
+
+static gboolean is_fit_for(const Reading *reading, const Fact *fact, const Quantity *quantity) {
+    static Pattern extremes = {
+        "(?i)\\b(?:min|max|rang|span|between|from|up to|most|least|\\w+est\\b|worst)"};
+    static Pattern sharers = {"(?i)shared|\\ball\\b|\\bboth\\b|\\bof\\b|entities|every"};
+    Span sentence = layout_sentence(reading->layout, quantity->start);
+    if (fact->exhibit->is_range)
+        return pattern_occurs(&extremes, reading->layout->text, sentence.start, sentence.end);
+    if (fact->exhibit->recipe &&
+        (g_str_equal(fact->column, "shared_by") || g_str_equal(fact->column, "entities")))
+        return !quantity->unit &&
+               pattern_occurs(&sharers, reading->layout->text, sentence.start, sentence.end);
+    return TRUE;
+}
+
+/* The result that the figure before it came from is the likeliest source among equals. */
+static double merit(const Fact *fact, Ownership owner, const Quantity *quantity, double factor,
+                    const Fact *neighbour) {
+    double miss =
+        fabs(fabs(fact->value) * factor - quantity->value) / (quantity->high - quantity->low);
+    gboolean is_beside = neighbour && neighbour->exhibit == fact->exhibit;
+    return 10 + 4 * (owner == OWNER_NAMED) + 2 * is_beside +
+           (is_beside && neighbour->row == fact->row) - 2 * (fact->row == WHOLE_RESULT) -
+           3 * fact->is_key - 3 * fact->exhibit->is_range - miss;
+}
+
+static void explain(char **reason, char *text) {
+    g_free(*reason);
+    *reason = text;
+}
+
+Support support_find_value(Ledger *ledger, const Reading *reading, const Quantity *quantity,
+                           const Fact *neighbour, char **reason) {
+    Support best = {OPERATION_VALUE};
+    double best_merit = 0;
+    for (guint i = 0; i < ledger->facts->len; i++) {
+        const Fact *fact = &g_array_index(ledger->facts, Fact, i);
+        double factor = matching_factor(fact, quantity);
+        if (!factor || !is_fit_for(reading, fact, quantity))
+            continue;
+        const Mention *named = NULL;
+        Ownership owner = reading_owner(reading, quantity, fact->labels, &named);
+        double own_merit = merit(fact, owner, quantity, factor, neighbour);
+        gboolean follows_row =
+            neighbour && neighbour->exhibit == fact->exhibit && neighbour->row == fact->row;
+        if (own_merit <= best_merit)
+            continue;
+        if (owner == OWNER_OTHER)
+            explain(reason,
+                    g_strdup_printf("in %s this value belongs to another row, not to %.*s",
+                                    fact->exhibit->name, (int)(named->span.end - named->span.start),
+                                    reading->layout->text + named->span.start));
+        else if (ledger_fact_is_typed(ledger, fact))
+            explain(reason,
+                    g_strdup_printf(
+                        "in %s this is a constant from the query, not a value from the data",
+                        fact->exhibit->name));
+        else if (owner == OWNER_UNNAMED && !follows_row && could_be_chance(ledger, fact, quantity))
+            explain(reason,
+                    g_strdup_printf("it is one of many values in %s, and its row is not named",
+                                    fact->exhibit->name));
+        else
+            best = (Support){OPERATION_VALUE, {fact}, 1, factor}, best_merit = own_merit;
+    }
+    return best;
+}

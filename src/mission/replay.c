@@ -1,0 +1,39 @@
+#include "mission/replay.h"
+
+#include "base/error.h"
+#include "data/source.h"
+
+Engine *replay_open_engine(const Run *run, guint64 memory_limit, GError **error) {
+    g_autoptr(GPtrArray) sources = sources_from_json(json_get(run->plan, "sources"), error);
+    return sources ? duckdb_engine_new(sources, memory_limit, error) : NULL;
+}
+
+const json_t *replay_find_result(const json_t *evidence, const char *name) {
+    gsize i;
+    const json_t *result;
+    json_array_foreach (json_get(evidence, "results"), i, result) {
+        if (!g_ascii_strcasecmp(json_get_string(result, "name"), name))
+            return result;
+    }
+    return NULL;
+}
+
+const Handle *replay_handle(Handles *handles, Engine *engine, const json_t *evidence,
+                            const char *name, GTimeSpan timeout, Cancel *cancel, GError **error) {
+    const json_t *stored = replay_find_result(evidence, name);
+    if (!stored || g_ascii_strncasecmp(name, "Out[", 4) != 0)
+        return fail_null(error, ERROR_USAGE,
+                         "The brief has no result %s. smew show lists its queries.", name);
+    const Handle *handle = handles_find(handles, name, NULL);
+    if (handle)
+        return handle;
+    gsize i;
+    const json_t *input;
+    json_array_foreach (json_get(stored, "inputs"), i, input) {
+        if (!replay_handle(handles, engine, evidence, json_string_value(input), timeout, cancel,
+                           error))
+            return NULL;
+    }
+    return handles_query_as(handles, json_get_string(stored, "name"), engine,
+                            json_get_string(stored, "sql"), timeout, cancel, error);
+}
