@@ -32,7 +32,8 @@ static Pattern dates = {"(?<iso>\\b\\d{4}" DASH "(?:0\\d|1[0-2])(?:" DASH "[0-3]
 static Pattern times = {
     "\\b\\d\\d?(?::[0-5]\\d)?(?:" UNTIL "\\d\\d?(?::[0-5]\\d)?)? *(?i:[ap]\\.?m\\b|o'clock)"
     "|\\b" HOUR "(?::\\d\\d)?\\b|\\b\\d\\d?[/.]\\d\\d?[/.]\\d{4}\\b|\\b\\d{4}/\\d\\d?/"
-                "\\d\\d?\\b|\\b\\d\\d-\\d\\d(?= *\\|)"
+    "\\d\\d?\\b|\\b\\d\\d-\\d\\d(?= *\\|)"
+    "|\\b(?:Mon|Tues?|Wed|Thu|Thurs|Fri|Sat|Sun)\\.? +" DAY "(?= *(?:to|and|-|–|,|\\)|:|\\.))"
     "|\\b\\d+(?:st|nd|rd|th)\\b|\\b(?:19|20)\\d0s\\b|\\b24/7\\b"
     "|(?i:\\b(?:last|past|prior|previous|preceding|next|first|final|trailing|earlier|same|those|"
     "these|all) +)\\d+(?:" DASH "\\d+)? +" SPAN "|\\b\\d+ +" SPAN
@@ -53,7 +54,14 @@ static int month_number(const char *text) {
     return 0;
 }
 
-static void add_mentions(GArray *mentions, const Matches *match, const char *written) {
+static void add_mention(GArray *mentions, const Matches *match, const char *format, int first,
+                        int second) {
+    DateMention mention = {match->start, match->end};
+    g_snprintf(mention.key, sizeof mention.key, format, first, second);
+    g_array_append_val(mentions, mention);
+}
+
+static void add_dates(GArray *mentions, const Matches *match, const char *written) {
     int numbers[8], count = 0, month = month_number(written);
     for (const char *c = written; *c && count < 8;) {
         char *end;
@@ -61,22 +69,36 @@ static void add_mentions(GArray *mentions, const Matches *match, const char *wri
         count += g_ascii_isdigit(*c) && end - c <= 2;
         c = g_ascii_isdigit(*c) ? end : c + 1;
     }
-    DateMention mention = {match->start, match->end, month ? month : count ? numbers[0] : 0};
     /* In digits the month comes first, and only one day after it. */
     int first = month ? 0 : 1, end = month ? count : MIN(count, 2);
+    month = month ? month : count ? numbers[0] : 0;
     if (first >= end)
-        g_array_append_val(mentions, mention);
-    for (int i = first; i < end; i++) {
-        mention.day = numbers[i];
-        g_array_append_val(mentions, mention);
-    }
+        add_mention(mentions, match, "@%02d", month, 0);
+    for (int i = first; i < end; i++)
+        add_mention(mentions, match, "@%02d-%02d", month, numbers[i]);
 }
 
 GArray *calendar_find(const char *text) {
+    static Pattern weekdays = {
+        "\\b(?:Mon|Tue|Tues|Wed|Wednes|Thu|Thur|Thurs|Fri|Sat|Satur|Sun)(?:days?)?\\b"};
+    static Pattern hours = {
+        "(?<![\\d:.,])(?:[01]?\\d|2[0-3])(?:(?::00)? *(?<half>(?i:[ap]))\\.?(?i:m)\\b|:00\\b)"};
+    static const char weekday_names[] = "MonTueWedThuFriSatSun";
     GArray *mentions = g_array_new(FALSE, FALSE, sizeof(DateMention));
     for (g_auto(Matches) match = matches_of(&dates, text); matches_next(&match);) {
         g_autofree char *written = g_strndup(text + match.start, match.end - match.start);
-        add_mentions(mentions, &match, written);
+        add_dates(mentions, &match, written);
+    }
+    for (g_auto(Matches) match = matches_of(&weekdays, text); matches_next(&match);) {
+        g_autofree char *start = g_strndup(text + match.start, 3);
+        add_mention(mentions, &match, "@w%d",
+                    (int)(strstr(weekday_names, start) - weekday_names) / 3 + 1, 0);
+    }
+    for (g_auto(Matches) match = matches_of(&hours, text); matches_next(&match);) {
+        g_autofree char *half = matches_group(&match, "half");
+        int hour = (int)strtol(text + match.start, NULL, 10);
+        add_mention(mentions, &match, "@h%02d",
+                    *half ? hour % 12 + 12 * (g_ascii_tolower(*half) == 'p') : hour, 0);
     }
     return mentions;
 }

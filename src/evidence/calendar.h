@@ -5,10 +5,10 @@
 
 typedef struct {
     gsize start, end;
-    int month, day; /* 0 when it names none */
+    char key[8]; /* "@MM-DD", "@MM", "@hHH" for an hour, or "@wN" for a weekday from Monday as 1 */
 } DateMention;
 
-/* Each day or month that the text names, in order. "Feb 8–9" gives two. */
+/* Each day, month, weekday and hour that the text names. "Feb 8–9" gives two. */
 GArray *calendar_find(const char *text);
 
 /* Overwrites every date, time and stretch of the calendar with `filler`. */

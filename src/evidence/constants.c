@@ -105,7 +105,11 @@ static void find_literals(Search *search, const GArray *tokens) {
                                is_comparison(token + 1);
         gboolean chooses = level->chooses_rows || level->is_condition || is_compared ||
                            (level->takes_settings && level->is_past_first);
-        if (token->kind == TOKEN_NUMBER || token->kind == TOKEN_STRING)
+        /* A LIMIT, or the digits to round to, is neither. */
+        gboolean is_setting = chooses && token->kind == TOKEN_NUMBER && !is_compared &&
+                              !token_is_any(previous, (const char *[]){"and", "-", "*", NULL}) &&
+                              !token_is(token + 1, "*");
+        if (!is_setting && (token->kind == TOKEN_NUMBER || token->kind == TOKEN_STRING))
             add_literal(search, token, chooses ? CONSTANT_THRESHOLD : CONSTANT_VALUE);
     }
 }

@@ -1,31 +1,38 @@
 /* Finds a figure as a difference, ratio, sum or change of the values behind the figures near it.
  *
- * Enough values combine into anything. So the search widens in steps, and stops when a made-up
- * figure of the same precision would be too likely to pass. */
+ * Enough values combine into anything. So the search widens in steps, an operation is tried only
+ * where the words suggest it, and a match is refused when a made-up figure of the same precision
+ * would be too likely to find one. */
 #include "evidence/patterns.h"
 #include "evidence/support.h"
 
 #include <math.h>
 
 #define LIKELIEST_CHANCE 0.1
+#define LIKELIEST_CHANCE_IN_SENTENCE 0.5
 #define NEARBY_FIGURES 24
+#define MOST_OPERANDS 40
 
 static Pattern comparing = {
     "(?i)\\b(?:more|fewer|less|higher|lower|longer|shorter|above|below|ahead|behind|gap|differ\\w*|"
-    "spread|by|extra|additional|excess|up|down|increase|decrease|drop|rise|jump|remaining|other|"
-    "rest|change|vs|than|made up|recover\\w*|short)\\b|Δ"};
+    "spread|swing|by|extra|add\\w*|excess|up|down|increas\\w*|decreas\\w*|drop\\w*|rise|jump\\w*|"
+    "gain\\w*|sav\\w+|los[st]|remain\\w*|other|rest|change|delta|vs|than|recover\\w*|short\\w*|"
+    "margin)\\b|Δ"};
 static Pattern adding = {"(?i)\\b(?:total\\w*|combined|together|both|sum|all|across|between|"
-                         "overall|two|three|four|five|top|plus|and)\\b"};
-static Pattern averaging = {"(?i)\\b(?:average\\w*|mean|per|a day|each|every)\\b"};
+                         "overall|two|three|four|five|top|plus|cumulative)\\b"};
+static Pattern averaging = {"(?i)\\b(?:per|a day|each|every|average)\\b"};
 
-/* A value, and how the answer rounded it. */
+/* One value or a sum of values, and how the answer rounded it. */
 typedef struct {
-    const Fact *fact;
-    double written; /* in the fact's own unit; its value if the answer does not state it */
+    const Fact *facts[MOST_TERMS / 2];
+    guint count;
+    double value, written; /* in the facts' own unit */
+    gboolean is_stated;
+    gboolean is_of_stated; /* a sum of figures that are */
 } Operand;
 
 typedef struct {
-    Operand items[MOST_TERMS];
+    Operand items[MOST_OPERANDS];
     guint count;
 } Pool;
 
@@ -37,25 +44,37 @@ typedef struct {
     double near_misses; /* results of about the same size, any of which might have been hit */
 } Search;
 
-static void pool_add(Pool *pool, const Fact *fact, double written) {
-    for (guint i = 0; i < pool->count; i++) {
-        if (pool->items[i].fact == fact)
-            return;
-    }
-    if (pool->count < MOST_TERMS && !fact->is_key)
-        pool->items[pool->count++] = (Operand){fact, written};
+static void operand_add(Operand *operand, const Fact *fact, double written) {
+    if (operand->count < G_N_ELEMENTS(operand->facts))
+        operand->facts[operand->count++] = fact;
+    else
+        written = operand->value = NAN; /* too long a sum to keep as evidence */
+    operand->value += fact->value;
+    operand->written += written;
 }
 
-static void try_factor(Search *search, Operation operation, const Operand *operands, guint count,
+static void pool_add(Pool *pool, const Operand *operand) {
+    for (guint i = 0; i < pool->count; i++) {
+        if (pool->items[i].value == operand->value &&
+            (pool->items[i].facts[0] == operand->facts[0] || operand->count > 1))
+            return;
+    }
+    if (pool->count < MOST_OPERANDS && operand->count && !isnan(operand->value) &&
+        !operand->facts[0]->is_key)
+        pool->items[pool->count++] = *operand;
+}
+
+/* `b` may be NULL. */
+static void try_factor(Search *search, Operation operation, const Operand *a, const Operand *b,
                        double factor) {
     const Quantity *quantity = search->quantity;
-    double exact[MOST_TERMS], written[MOST_TERMS];
-    for (guint i = 0; i < count; i++) {
-        exact[i] = operands[i].fact->value;
-        written[i] = operands[i].written;
-    }
-    double value = operation_apply(operation, exact, count) * factor,
-           rounded = operation_apply(operation, written, count) * factor;
+    double scale = factor / (operation == OPERATION_MEAN ? a->count : 1);
+    double value =
+        operation_apply(operation, (double[]){a->value, b ? b->value : 0}, 1 + (b != NULL), 1) *
+        scale;
+    double rounded =
+        operation_apply(operation, (double[]){a->written, b ? b->written : 0}, 1 + (b != NULL), 1) *
+        scale;
     if (!quantity_covers(quantity, value) && !quantity_covers(quantity, rounded)) {
         search->near_misses += fabs(value - quantity->value) <= 0.5 * quantity->value;
         return;
@@ -63,17 +82,18 @@ static void try_factor(Search *search, Operation operation, const Operand *opera
     double miss = fabs(value - quantity->value);
     if (search->found.count && miss >= search->miss)
         return;
-    search->found = (Support){operation, .count = count, .factor = factor};
     search->miss = miss;
-    for (guint i = 0; i < count; i++)
-        search->found.terms[i] = operands[i].fact;
+    search->found = (Support){operation, .count = a->count + (b ? b->count : 0), .factor = factor,
+                              .split = a->count};
+    for (guint i = 0; i < search->found.count; i++)
+        search->found.terms[i] = i < a->count ? a->facts[i] : b->facts[i - a->count];
 }
 
 /* For operations whose result is in the unit of their terms. */
-static void try_in_unit(Search *search, Operation operation, const Operand *operands, guint count) {
+static void try_in_unit(Search *search, Operation operation, const Operand *a, const Operand *b) {
     double factors[4];
-    for (guint i = 0, n = support_factors(operands->fact, search->quantity, factors); i < n; i++)
-        try_factor(search, operation, operands, count, factors[i]);
+    for (guint i = 0, n = support_factors(a->facts[0], search->quantity, factors); i < n; i++)
+        try_factor(search, operation, a, b, factors[i]);
 }
 
 static gboolean in_same_column(const Fact *a, const Fact *b) {
@@ -81,83 +101,113 @@ static gboolean in_same_column(const Fact *a, const Fact *b) {
            !g_strcmp0(a->exhibit->meaning, b->exhibit->meaning);
 }
 
-static gboolean is_whole(const Fact *fact) {
-    return fact->value == floor(fact->value);
+static gboolean in_same_row(const Fact *a, const Fact *b) {
+    return a->exhibit == b->exhibit && a->row == b->row;
+}
+
+static gboolean is_count(const Fact *fact) {
+    return fact->is_count || (fact->value == floor(fact->value) && fact->share != SHARE_FRACTION);
 }
 
 /* Counts go with counts, and means and shares with their own kind. */
 static gboolean are_alike(const Fact *a, const Fact *b) {
-    return in_same_column(a, b) ||
-           (a->exhibit == b->exhibit && a->exhibit->recipe && a->share == b->share) ||
-           ((a->share == SHARE_FRACTION) == (b->share == SHARE_FRACTION) &&
-            (is_whole(a) == is_whole(b) || a->share == b->share));
+    return in_same_column(a, b) || a->share == b->share || (is_count(a) && is_count(b));
 }
 
-static void try_pair(Search *search, const Operand pair[2], gboolean is_first_order) {
-    const Fact *a = pair[0].fact, *b = pair[1].fact;
+static gboolean unit_differs(const Fact *a, const Fact *b) {
+    double size;
+    return a->column && b->column &&
+           unit_in_name(a->column, &size) != unit_in_name(b->column, &size);
+}
+
+static void try_pair(Search *search, const Operand *a, const Operand *b, gboolean is_first_order) {
+    const Fact *first = a->facts[0], *second = b->facts[0];
     UnitKind unit = search->quantity->unit;
-    if (unit == UNIT_TIMES || (unit != UNIT_PERCENT && unit != UNIT_POINTS && search->averages))
-        try_factor(search, OPERATION_RATIO, pair, 2, 1);
-    if (!are_alike(a, b))
+    gboolean is_share = unit == UNIT_PERCENT || unit == UNIT_POINTS;
+    if (!is_share && unit != UNIT_TIMES && search->averages && is_count(second) &&
+        !in_same_column(first, second) && a->value > b->value)
+        try_factor(search, OPERATION_RATIO, a, b, 1);
+    /* Values of different columns are compared within a row, or as a part of a whole. */
+    if (!are_alike(first, second) ||
+        !(in_same_column(first, second) || in_same_row(first, second) ||
+          (is_count(first) && is_count(second)) || first->exhibit != second->exhibit))
         return;
+    if (unit == UNIT_TIMES && fabs(a->value) > fabs(b->value) &&
+        search->quantity->high - search->quantity->low < search->quantity->value)
+        try_factor(search, OPERATION_RATIO, a, b, 1);
     if (unit == UNIT_PERCENT) {
-        try_factor(search, OPERATION_RATIO, pair, 2, 100);
-        try_factor(search, OPERATION_CHANGE, pair, 2, 100);
-        if (is_whole(a) && is_whole(b))
-            try_factor(search, OPERATION_SHARE, pair, 2, 100);
+        if (fabs(a->value) < fabs(b->value))
+            try_factor(search, OPERATION_RATIO, a, b, 100);
+        if (a->count == b->count)
+            try_factor(search, OPERATION_CHANGE, a, b, 100);
+        if (is_count(first) && is_count(second) && a->is_stated && b->is_stated)
+            try_factor(search, OPERATION_SHARE, a, b, 100);
     }
     if (unit == UNIT_TIMES || !is_first_order)
         return;
-    if (search->compares || unit == UNIT_POINTS || search->quantity->sign)
-        try_in_unit(search, OPERATION_DIFFERENCE, pair, 2);
-    if (search->adds && unit != UNIT_POINTS)
-        try_in_unit(search, OPERATION_SUM, pair, 2);
+    gboolean both_stated = a->is_stated && b->is_stated;
+    if (!both_stated && !in_same_column(first, second) &&
+        (is_count(first) != is_count(second) || first->share != second->share ||
+         unit_differs(first, second)))
+        return;
+    if (search->compares || unit == UNIT_POINTS ||
+        (search->quantity->sign && (search->quantity->sign > 0 || a->value > 0)) ||
+        (both_stated && is_count(first) && !is_share))
+        try_in_unit(search, OPERATION_DIFFERENCE, a, b);
+    if ((search->adds || (both_stated && is_count(first))) && unit != UNIT_POINTS &&
+        in_same_column(first, second))
+        try_in_unit(search, OPERATION_SUM, a, b);
+    else if (search->adds && both_stated && !is_share)
+        try_in_unit(search, OPERATION_SUM, a, b);
 }
 
-/* All the pool's values of one column: their sum, their mean, and the first one's share of them. */
-static void try_column(Search *search, const Pool *pool, guint first) {
-    Operand column[MOST_TERMS] = {pool->items[first]};
-    guint count = 1;
-    gboolean is_first_of_column = TRUE;
-    for (guint i = 0; i < pool->count; i++) {
-        if (i != first && in_same_column(pool->items[i].fact, column->fact) &&
-            pool->items[i].fact->exhibit == column->fact->exhibit) {
-            column[count++] = pool->items[i];
-            is_first_of_column &= i > first;
+/* Adds the sum of each column that has several stated values in the pool. */
+static void add_stated_sums(Pool *pool) {
+    for (guint first = 0, count = pool->count; first < count; first++) {
+        Operand sum = {.is_of_stated = TRUE};
+        const Fact *fact = pool->items[first].facts[0];
+        for (guint i = 0; i < count; i++) {
+            const Operand *item = &pool->items[i];
+            if (item->count == 1 && item->is_stated && item->facts[0]->exhibit == fact->exhibit &&
+                in_same_column(item->facts[0], fact))
+                operand_add(&sum, item->facts[0], item->written);
         }
+        if (sum.count > 2 || (sum.count == 2 && count > 2))
+            pool_add(pool, &sum);
     }
-    UnitKind unit = search->quantity->unit;
-    if (count > 2 && unit == UNIT_PERCENT && is_whole(column->fact))
-        try_factor(search, OPERATION_SHARE, column, count, 100);
-    if (count > 2 && is_first_of_column && search->adds && unit != UNIT_TIMES)
-        try_in_unit(search, OPERATION_SUM, column, count);
-    if (count > 1 && is_first_of_column && search->averages && unit != UNIT_TIMES)
-        try_in_unit(search, OPERATION_MEAN, column, count);
 }
 
-/* `stated` of the pool's values are in the answer. Those that are not combine only within a row or
- * a column. Returns whether it is safe to search further. */
-static gboolean search_pool(Search *search, const Pool *pool, guint stated, gboolean is_nearest) {
+/* Returns whether the figure was found. */
+static gboolean search_pool(Search *search, const Pool *pool, double likeliest_chance) {
+    UnitKind unit = search->quantity->unit;
     search->near_misses = 0;
-    for (guint a = 0; a < pool->count; a++) {
-        const Fact *first = pool->items[a].fact;
-        for (guint b = 0; b < pool->count; b++) {
-            const Fact *second = pool->items[b].fact;
-            gboolean in_same_row = first->exhibit == second->exhibit && first->row == second->row;
-            if (a != b &&
-                ((a < stated && b < stated) || in_same_row || in_same_column(first, second)))
-                try_pair(search, (Operand[]){pool->items[a], pool->items[b]}, a < b);
+    for (const Operand *a = pool->items; a < pool->items + pool->count; a++) {
+        for (const Operand *b = pool->items; b < pool->items + pool->count; b++) {
+            /* What the answer does not state combines only within a row or a column, or with a
+             * total. */
+            gboolean may_combine =
+                (a->is_stated && b->is_stated) || in_same_column(a->facts[0], b->facts[0]) ||
+                (a->count + b->count == 2 ? in_same_row(a->facts[0], b->facts[0])
+                                          : unit == UNIT_PERCENT && a->value < b->value);
+            if (a != b && may_combine &&
+                (a->count + b->count == 2 || unit == UNIT_PERCENT ||
+                 (a->is_stated && b->is_stated) || search->compares))
+                try_pair(search, a, b, a < b);
         }
-        try_column(search, pool, a);
-        if (a < stated && search->quantity->unit == UNIT_PERCENT && first->share != SHARE_NEVER)
-            try_in_unit(search, OPERATION_COMPLEMENT, &pool->items[a], 1);
+        if (a->count > 1 && unit != UNIT_TIMES &&
+            (search->adds || (unit != UNIT_PERCENT &&
+                              (is_count(a->facts[0]) || a->is_of_stated || fabs(a->value) > 1000))))
+            try_in_unit(search, OPERATION_SUM, a, NULL);
+        if (a->count > 1 && unit != UNIT_TIMES && search->averages && a->facts[0]->is_count)
+            try_in_unit(search, OPERATION_MEAN, a, NULL);
+        if (a->count == 1 && a->is_stated && unit == UNIT_PERCENT &&
+            a->facts[0]->share != SHARE_NEVER && a->value <= 100)
+            try_in_unit(search, OPERATION_COMPLEMENT, a, NULL);
     }
     const Quantity *quantity = search->quantity;
-    double chance =
-        search->near_misses * (quantity->high - quantity->low) / MAX(quantity->value, 1e-12);
-    if (chance > (is_nearest ? 6 : 1) * LIKELIEST_CHANCE)
+    if (search->near_misses * (quantity->high - quantity->low) > likeliest_chance * quantity->value)
         search->found.count = 0;
-    return !search->found.count;
+    return search->found.count > 0;
 }
 
 typedef enum { IN_SENTENCE, IN_COLUMN, IN_LINE, NEARBY, REACH_COUNT } Reach;
@@ -184,34 +234,59 @@ static void gather_stated(Pool *pool, const Reading *reading, const Support *sup
     for (guint step = 1; step <= 2 * (reach == IN_COLUMN ? 10 * NEARBY_FIGURES : NEARBY_FIGURES);
          step++) {
         guint other = step % 2 ? index - (step + 1) / 2 : index + step / 2;
-        if (other >= reading->quantities->len ||
+        if (other >= MIN(reading->quantities->len, MOST_FIGURES) ||
             !is_within(reading->layout, reach, all[index].start, all[other].start))
             continue;
         const Support *support = &supports[other];
-        if (support->count && support->operation == OPERATION_VALUE)
-            pool_add(pool, support->terms[0],
-                     copysign(all[other].value / support->factor, support->terms[0]->value));
+        Operand operand = {.is_stated = TRUE};
+        for (guint i = 0; i < support->count && (support->operation == OPERATION_VALUE ||
+                                                 support->operation == OPERATION_SUM);
+             i++)
+            operand_add(&operand, support->terms[i], 0);
+        operand.written =
+            operand.count ? copysign(all[other].value / support->factor, operand.value) : 0;
+        pool_add(pool, &operand);
     }
+    add_stated_sums(pool);
 }
 
 /* The other values in the rows that the sentence names or quotes. */
-static void gather_unstated(Pool *pool, Ledger *ledger, const Reading *reading, Span sentence) {
+static void gather_rows(Pool *pool, Ledger *ledger, const Reading *reading, Span sentence) {
     guint stated = pool->count;
     for (guint i = 0; i < ledger->facts->len; i++) {
         const Fact *fact = &g_array_index(ledger->facts, Fact, i);
         const Exhibit *exhibit = fact->exhibit;
         gboolean is_near = reading_names(reading, sentence, fact->labels) ||
-                           (exhibit->handle && result_row_count(exhibit->handle->result) == 1);
+                           (exhibit->handle && result_row_count(exhibit->handle->result) <= 2);
         for (guint s = 0; !is_near && s < stated; s++)
-            is_near =
-                pool->items[s].fact->exhibit == exhibit && pool->items[s].fact->row == fact->row;
+            is_near = in_same_row(pool->items[s].facts[0], fact);
         if (is_near && fact->row != WHOLE_RESULT && !ledger_fact_is_typed(ledger, fact))
-            pool_add(pool, fact, fact->value);
+            pool_add(pool, &(Operand){{fact}, 1, fact->value, fact->value});
     }
 }
 
-Support support_derive(Ledger *ledger, const Reading *reading, const Support *supports,
-                       guint index) {
+/* The total of each column that the model saw whole, and each table's row count. */
+static void gather_totals(Pool *pool, Ledger *ledger) {
+    for (guint i = 0; i < ledger->facts->len; i++) {
+        const Fact *first = &g_array_index(ledger->facts, Fact, i);
+        const Exhibit *exhibit = first->exhibit;
+        if (!exhibit->handle || first->row != 0 ||
+            g_hash_table_size(exhibit->shown_rows) != result_row_count(exhibit->handle->result))
+            continue;
+        Operand total = {0};
+        for (guint j = i; j < ledger->facts->len; j++) {
+            const Fact *fact = &g_array_index(ledger->facts, Fact, j);
+            if (fact->exhibit == exhibit && in_same_column(fact, first))
+                operand_add(&total, fact, ledger_fact_is_typed(ledger, fact) ? NAN : fact->value);
+        }
+        if (total.count > 1 && !isnan(total.written) &&
+            (is_count(first) || fabs(first->value) > 1000))
+            pool_add(pool, &total);
+    }
+}
+
+Support support_derive(Ledger *ledger, const Reading *reading, const Support *supports, guint index,
+                       gboolean is_suspect) {
     const Layout *layout = reading->layout;
     const Quantity *quantity = &g_array_index(reading->quantities, Quantity, index);
     Span sentence = layout_sentence(layout, quantity->start),
@@ -223,15 +298,20 @@ Support support_derive(Ledger *ledger, const Reading *reading, const Support *su
     Search search = {quantity, pattern_occurs(&comparing, words, 0, length),
                      pattern_occurs(&adding, words, 0, length),
                      pattern_occurs(&averaging, words, 0, length)};
-    Pool pool;
+    g_autofree Pool *pool = g_new(Pool, 1);
     for (Reach reach = IN_SENTENCE; reach < REACH_COUNT; reach++) {
-        gather_stated(&pool, reading, supports, index, reach);
-        if (!search_pool(&search, &pool, pool.count, reach == IN_SENTENCE))
+        gather_stated(pool, reading, supports, index, reach);
+        if (search_pool(&search, pool,
+                        reach == IN_SENTENCE ? LIKELIEST_CHANCE_IN_SENTENCE : LIKELIEST_CHANCE) ||
+            (is_suspect && reach == IN_LINE))
             return search.found;
     }
-    gather_stated(&pool, reading, supports, index, IN_SENTENCE);
-    guint stated = pool.count;
-    gather_unstated(&pool, ledger, reading, sentence);
-    search_pool(&search, &pool, stated, FALSE);
+    gather_stated(pool, reading, supports, index, IN_SENTENCE);
+    gather_totals(pool, ledger);
+    if (search_pool(&search, pool, LIKELIEST_CHANCE))
+        return search.found;
+    gather_stated(pool, reading, supports, index, IN_SENTENCE);
+    gather_rows(pool, ledger, reading, sentence);
+    search_pool(&search, pool, LIKELIEST_CHANCE);
     return search.found;
 }

@@ -34,7 +34,8 @@ typedef struct {
     char *column;
     GPtrArray *labels; /* of its row */
     ShareForm share;
-    gboolean is_key; /* it names its row, as an hour or a postcode does */
+    gboolean is_count; /* of rows */
+    gboolean is_key;   /* it names its row, as an hour or a postcode does */
 } Fact;
 
 struct Ledger {

@@ -60,9 +60,7 @@ static void find_dates(Reading *reading, const Ledger *ledger) {
     g_autoptr(GArray) dates = calendar_find(reading->layout->text);
     for (guint i = 0; i < dates->len; i++) {
         const DateMention *date = &g_array_index(dates, DateMention, i);
-        g_autofree char *key =
-            g_strdup_printf(date->day ? "@%02d-%02d" : "@%02d", date->month, date->day);
-        Label *label = g_hash_table_lookup(ledger->labels, key);
+        Label *label = g_hash_table_lookup(ledger->labels, date->key);
         if (label)
             g_array_append_vals(reading->mentions, &(Mention){{date->start, date->end}, label}, 1);
     }
@@ -71,50 +69,67 @@ static void find_dates(Reading *reading, const Ledger *ledger) {
 /* How well a name spells out a code: 0 for not at all. */
 static int spells(const char *name, const char *code) {
     gsize length = strlen(code), initials = 0, matched = 0;
-    if (length < 2 || length > 3 || strspn(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != length)
+    if (length < 2 || length > 3 || strspn(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") != length)
         return 0;
     for (const char *c = name; *c; c++) {
         matched += g_ascii_toupper(*c) == code[matched];
         initials += g_ascii_isupper(*c) && *c == code[initials];
     }
-    if (matched < length || (length == 2 && *name != *code))
-        return 0;
-    return 1 + (*name == *code) + 2 * (initials == length) +
-           2 * !g_ascii_strncasecmp(name, code, length);
+    /* Two letters say little, so every code with the right initial is a candidate. */
+    if (length == 2)
+        return (*name == *code) + (initials == length);
+    return matched < length ? 0
+                            : 1 + (*name == *code) + 2 * (initials == length) +
+                                  2 * !g_ascii_strncasecmp(name, code, length);
 }
 
-static gboolean is_mentioned(const Reading *reading, gsize position) {
-    for (guint i = 0; i < reading->mentions->len; i++) {
+static gboolean is_mentioned(const Reading *reading, guint known, gsize position) {
+    for (guint i = 0; i < known; i++) {
         if (span_holds(g_array_index(reading->mentions, Mention, i).span, position))
             return TRUE;
     }
     return FALSE;
 }
 
+/* A capital does not make a name of a word that starts a sentence, or that the queries use. */
+static gboolean is_common_word(const Ledger *ledger, const char *name) {
+    static Pattern openers = {"^(?:About|Across|After|Also|Although|Among|Around|Average|Before|"
+                              "Best|Between|Both|Despite|During|Each|Even|Every|From|Here|However|"
+                              "Most|Nearly|Note|Only|Over|Overall|Roughly|That|Their|There|These|"
+                              "They|This|Total|Under|Unlike|Until|When|While|With|Worst)\\b"};
+    g_autofree char *stem = g_ascii_strdown(name, (gssize)MIN(strcspn(name, " "), 5));
+    gboolean is_common = pattern_occurs(&openers, name, 0, strlen(name));
+    for (guint i = 0; !is_common && i < ledger->exhibits->len; i++)
+        is_common = strstr(((const Exhibit *)ledger->exhibits->pdata[i])->sql, stem) != NULL;
+    return is_common;
+}
+
 static void find_spelled_codes(Reading *reading, const Ledger *ledger) {
     static Pattern proper_names = {"\\b[A-Z][a-z][A-Za-z]{2,}(?: [A-Z][a-z]+)?"};
-    for (g_auto(Matches) match = matches_of(&proper_names, reading->layout->text);
+    g_autoptr(GPtrArray) codes = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, ledger->labels);
+    for (gpointer label; g_hash_table_iter_next(&iterator, NULL, &label);) {
+        if (g_ascii_isupper(*((Label *)label)->key))
+            g_ptr_array_add(codes, label);
+    }
+    guint known = reading->mentions->len;
+    for (g_auto(Matches) match = matches_of(&proper_names, codes->len ? reading->layout->text : "");
          matches_next(&match);) {
         g_autofree char *name =
             g_strndup(reading->layout->text + match.start, match.end - match.start);
-        /* The best code of each group, if it has no equal. */
-        g_autoptr(GHashTable) best = g_hash_table_new(NULL, NULL),
-                              scores = g_hash_table_new(NULL, NULL);
-        GHashTableIter iterator;
-        g_hash_table_iter_init(&iterator, ledger->labels);
-        for (gpointer label; g_hash_table_iter_next(&iterator, NULL, &label);) {
-            int score = spells(name, ((Label *)label)->key),
-                known =
-                    score ? GPOINTER_TO_INT(g_hash_table_lookup(scores, label_group(label))) : 0;
-            if (score && score >= known) {
-                g_hash_table_insert(best, label_group(label), score > known ? label : NULL);
-                g_hash_table_insert(scores, label_group(label), GINT_TO_POINTER(score));
+        g_autoptr(GArray) dates = calendar_find(name);
+        if (dates->len || is_common_word(ledger, name) || is_mentioned(reading, known, match.start))
+            continue;
+        for (guint i = 0; i < codes->len; i++) {
+            Label *label = codes->pdata[i];
+            int score = spells(name, label->key);
+            for (guint j = 0; score && j < codes->len; j++) {
+                if (label_group(codes->pdata[j]) == label_group(label) &&
+                    spells(name, ((Label *)codes->pdata[j])->key) > score)
+                    score = 0;
             }
-        }
-        gboolean is_known = g_hash_table_size(best) && is_mentioned(reading, match.start);
-        g_hash_table_iter_init(&iterator, best);
-        for (gpointer label; !is_known && g_hash_table_iter_next(&iterator, NULL, &label);) {
-            if (label)
+            if (score)
                 g_array_append_vals(reading->mentions,
                                     &(Mention){{match.start, match.end}, label, TRUE}, 1);
         }
@@ -170,6 +185,18 @@ static gboolean apply_header(const Layout *layout, Quantity *quantity) {
     return !pattern_occurs(&ranks, name, 0, strlen(name));
 }
 
+/* "10.6 hours, against 5.9". */
+static void inherit_unit(const Layout *layout, Quantity *quantity, const Quantity *before) {
+    if (quantity->unit || before->unit < UNIT_BYTES ||
+        layout_line(layout, quantity->start)->header >= 0 ||
+        !span_holds(layout_sentence(layout, quantity->start), before->start))
+        return;
+    quantity->unit = before->unit;
+    quantity->unit_size = before->unit_size;
+    quantity->binary_size = before->binary_size;
+    quantity->may_be_bare = TRUE;
+}
+
 Reading *reading_new(const Ledger *ledger, const char *markdown) {
     Reading *reading = g_new(Reading, 1);
     *reading = (Reading){layout_new(markdown), g_array_new(FALSE, FALSE, sizeof(Mention)),
@@ -189,6 +216,9 @@ Reading *reading_new(const Ledger *ledger, const char *markdown) {
         gboolean is_name =
             next < reading->mentions->len &&
             is_part_of_name(reading, &g_array_index(reading->mentions, Mention, next), &quantity);
+        if (kept)
+            inherit_unit(reading->layout, &quantity,
+                         &g_array_index(reading->quantities, Quantity, kept - 1));
         if (!is_name && apply_header(reading->layout, &quantity))
             g_array_index(reading->quantities, Quantity, kept++) = quantity;
     }

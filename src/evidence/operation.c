@@ -5,11 +5,11 @@
 const char *const operation_names[] = {"value", "difference", "sum",   "mean",
                                        "ratio", "change",     "share", "complement"};
 
-double operation_apply(Operation operation, const double *terms, guint count) {
-    double sum = 0;
+double operation_apply(Operation operation, const double *terms, guint count, guint split) {
+    double first = 0, rest = 0;
     for (guint i = 0; i < count; i++)
-        sum += terms[i];
-    double first = count ? terms[0] : NAN, rest = sum - first;
+        *(i < split ? &first : &rest) += terms[i];
+    double sum = first + rest;
     switch (operation) {
     case OPERATION_DIFFERENCE:
         return fabs(first - rest);

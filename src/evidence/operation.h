@@ -10,12 +10,12 @@ typedef enum {
     OPERATION_MEAN,
     OPERATION_RATIO,
     OPERATION_CHANGE,     /* (a - b) / b */
-    OPERATION_SHARE,      /* a / (a + b + ...) */
+    OPERATION_SHARE,      /* a / (a + b) */
     OPERATION_COMPLEMENT, /* 1 - a, or for a percentage 100 - a */
     OPERATION_COUNT,
 } Operation;
 
 extern const char *const operation_names[OPERATION_COUNT];
 
-/* Its absolute value. */
-double operation_apply(Operation operation, const double *terms, guint count);
+/* Its absolute value, where a is the sum of the first `split` terms and b that of the rest. */
+double operation_apply(Operation operation, const double *terms, guint count, guint split);

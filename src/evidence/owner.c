@@ -17,7 +17,10 @@ static Pattern binds_forward = {"^[^,;.()]{0,40}?\\b(?:at|for|in|on|from|to|by|o
 static Pattern unknown_name = {"(?<=[a-z,;:(] |[ "
                                "(])(?!(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|"
                                "Wed|Thu|Fri|Sat|Sun|Q\\d|AM|PM|[KMGT]i?B))[A-Z][A-Za-z']+"};
-static Pattern in_order = {"\\b(?:respectively|vs|versus)\\b"};
+static Pattern in_order = {
+    "\\b(?:respectively|vs|versus)\\b|\\d\\S*(?: \\w+)?,? and [-−$]?\\d|compared with [-−$]?\\d"};
+static Pattern stretch = {
+    "(?i)\\bbetween [^,;]+ and $|(?:\\bthrough|–) *$|\\bfrom [^,;]+ (?:to|until) $"};
 static Pattern pronoun = {"^\\W*(?:It|Its|They|Their)\\b"};
 
 /* The mentions of one group within a span. */
@@ -53,14 +56,35 @@ static void collect(const Question *question, Span span, Scope *scope) {
         const Mention *mention = &g_array_index(mentions, Mention, i);
         if (mention->span.start >= span.end)
             break;
-        if (label_group(mention->label) == question->group &&
-            !span_holds(mention->span, question->quantity->start))
+        gboolean is_repeat =
+            scope->count && scope->items[scope->count - 1]->span.start == mention->span.start;
+        if (label_group(mention->label) == question->group && !is_repeat &&
+            !span_holds(mention->span, question->quantity->start)) {
+            /* In "United (UA)", the code is the name. */
+            const Mention *last = scope->count ? scope->items[scope->count - 1] : NULL;
+            scope->count -= last && last->is_guess && !mention->is_guess &&
+                            mention->span.start <= last->span.end + 4 &&
+                            question->reading->layout->text[mention->span.start - 1] == '(';
             scope->items[scope->count++] = mention;
+        }
     }
 }
 
 static gboolean is_own(const Question *question, const Mention *mention) {
-    return mention && g_ptr_array_find((GPtrArray *)question->labels, mention->label, NULL);
+    if (!mention)
+        return FALSE;
+    /* One stretch of text can name several rows, as "Feb 8–9" does. */
+    const GArray *mentions = question->reading->mentions;
+    for (guint i = first_mention_from(question->reading, mention->span.start); i < mentions->len;
+         i++) {
+        const Mention *other = &g_array_index(mentions, Mention, i);
+        if (other->span.start != mention->span.start)
+            break;
+        if (label_group(other->label) == question->group &&
+            g_ptr_array_find((GPtrArray *)question->labels, other->label, NULL))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 gboolean reading_names(const Reading *reading, Span span, const GPtrArray *labels) {
@@ -106,27 +130,30 @@ static guint quantities_between(const Question *question, gsize start, gsize end
     return count;
 }
 
+/* No figure of their own lies between them. In "EWR had 426 more than JFK", 426 is of both. */
+static gboolean are_linked(const Question *question, const Mention *a, const Mention *b) {
+    static Pattern comparison = {
+        "^(?:[^,;]|,\\d)*(?:\\bthan|\\btimes|\\dx|×|\\bas (?:from|at|on|in|for))(?: +\\w+)? +$"};
+    return !quantities_between(question, a->span.end, b->span.start) ||
+           (pattern_occurs(&comparison, question->reading->layout->text, a->span.end,
+                           b->span.start) &&
+            quantities_between(question, a->span.end, b->span.start) == 1 &&
+            b->span.start < question->quantity->start);
+}
+
 /* "EWR and JFK had 310 and 313": names in a run, with no figure between them. */
 static gboolean judge_run(const Question *question, const Scope *scope, Span sentence, guint next,
                           Ownership *verdict) {
     gsize at = question->quantity->start;
     gboolean leads = next > 0;
     guint first = leads ? next - 1 : 0, end = first + 1;
-    while (leads && first &&
-           !quantities_between(question, scope->items[first - 1]->span.end,
-                               scope->items[first]->span.start))
+    while (leads && first && are_linked(question, scope->items[first - 1], scope->items[first]))
         first--;
     while (!leads && end < scope->count &&
-           !quantities_between(question, scope->items[end - 1]->span.end,
-                               scope->items[end]->span.start))
+           are_linked(question, scope->items[end - 1], scope->items[end]))
         end++;
-    Label *names[MOST_IN_SCOPE];
-    guint distinct = 0;
-    for (guint i = first; i < end; i++) {
-        if (!distinct || names[distinct - 1] != scope->items[i]->label)
-            names[distinct++] = scope->items[i]->label;
-    }
-    if (distinct < 2)
+    guint names = end - first;
+    if (names < 2)
         return FALSE;
     Span figures = {leads ? scope->items[end - 1]->span.end : sentence.start,
                     !leads                ? scope->items[0]->span.start
@@ -135,13 +162,16 @@ static gboolean judge_run(const Question *question, const Scope *scope, Span sen
     guint total = quantities_between(question, figures.start, figures.end),
           place = quantities_between(question, figures.start, at);
     *verdict = any_of(question, scope, first, end);
-    if (total == distinct && place < total && *verdict == OWNER_NAMED &&
-        pattern_occurs(&in_order, question->reading->layout->text, sentence.start, sentence.end)) {
-        for (guint i = first; i < end; i++) {
-            if (scope->items[i]->label == names[place] && !is_own(question, scope->items[i]))
-                *verdict = objection(question, scope->items[i]);
-        }
+    /* Two names may be the ends of a stretch that holds the row. */
+    if (names == 2 && pattern_occurs(&stretch, question->reading->layout->text, sentence.start,
+                                     scope->items[end - 1]->span.start)) {
+        *verdict = MAX(*verdict, OWNER_UNNAMED);
+        return TRUE;
     }
+    if (*verdict == OWNER_NAMED && total % names == 0 && (total == names || names > 2) &&
+        place < total && !is_own(question, scope->items[first + place % names]) &&
+        pattern_occurs(&in_order, question->reading->layout->text, figures.start, sentence.end))
+        *verdict = objection(question, scope->items[first + place % names]);
     return TRUE;
 }
 
@@ -221,10 +251,8 @@ static Ownership judge_group(const Question *question) {
     Scope scope;
     scope.count = 0;
     if (line->header >= 0) {
-        collect(question, layout_clause(layout, at), &scope);
+        collect(question, sentence, &scope);
         collect(question, layout_column_header(layout, at), &scope);
-        if (!scope.count)
-            collect(question, sentence, &scope);
         return scope.count ? any_of(question, &scope, 0, scope.count)
                            : MAX(judge_surroundings(question, line, sentence), OWNER_UNNAMED);
     }

@@ -3,7 +3,9 @@
 const GRegex *pattern_regex(Pattern *pattern) {
     if (g_once_init_enter_pointer(&pattern->compiled)) {
         g_autoptr(GError) error = NULL;
-        GRegex *regex = g_regex_new(pattern->source, G_REGEX_RAW, 0, &error);
+        /* Without (?a), the bytes of a dash or a degree sign would count as letters. */
+        g_autofree char *source = g_strconcat("(?a)", pattern->source, NULL);
+        GRegex *regex = g_regex_new(source, G_REGEX_RAW, 0, &error);
         g_assert_no_error(error);
         g_once_init_leave_pointer(&pattern->compiled, regex);
     }

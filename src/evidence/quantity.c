@@ -67,7 +67,7 @@ static Pattern numbers = {
     "(?:" SPACE "(?<symbol>%|×|¢)|(?<glued>x|s|h|ms|min|pp|[kKMGT]i?B)\\b|(?![\\w])(?:(?:" SPACE
     "|-)(?:percentage[- ])?(?<word>[A-Za-z]+)\\b(?<!\\bin))?)"};
 
-static Pattern one_in = {"(?i)\\b(?<part>\\d|" ONES
+static Pattern one_in = {"(?i)(?<![.,])\\b(?<part>\\d|" ONES
                          ") +(?:in|out of every) +(?:every +)?(?<whole>\\d+(?:,\\d{3})*|" ONES
                          "|ten|twenty)\\b(?![.:%]\\d)"};
 static Pattern hours_and_minutes = {"\\b(?<hours>\\d+) *(?:h|hrs?|hours?),? *(?:and "
@@ -181,7 +181,7 @@ static void set_range(Quantity *quantity, double step, const char *text, gboolea
     gboolean is_rounded = pattern_occurs(&about, text, from, quantity->start) ||
                           (coarse >= 1000 * step && value >= 10 * coarse);
     double slack = MAX(step / 2, is_rounded ? MIN(coarse / 2, LOOSEST_ROUNDING * value) : 0);
-    double reach = MAX(step, MIN(coarse, LOOSEST_BOUND * value));
+    double reach = 0.999 * MAX(step, MIN(coarse, LOOSEST_BOUND * value));
     quantity->low = value - (is_under ? reach : slack);
     quantity->high = value + (is_over ? reach : slack);
     quantity->is_bound = is_over || is_under ||

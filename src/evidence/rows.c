@@ -1,9 +1,11 @@
 /* Turns the rows that a model was shown into facts and labels. */
 #include "base/text.h"
 #include "data/sql_text.h"
+#include "evidence/calendar.h"
 #include "evidence/exhibit.h"
 #include "evidence/patterns.h"
 #include "evidence/quantity.h"
+#include "scan/clock.h"
 #include "scan/pinned.h"
 
 #include <math.h>
@@ -41,30 +43,51 @@ static gboolean all_start_months(const Result *result, guint column) {
     return result_row_count(result) > 1;
 }
 
+static Label *calendar_label(Ledger *ledger, const char *key) {
+    return ledger_label(ledger, key,
+                        g_ascii_isalpha(key[1]) ? key[1] == 'h' ? "@hour" : "@weekday"
+                        : key[3]                ? "@day"
+                                                : "@month");
+}
+
 static Label *label_of_text(Ledger *ledger, const char *text, const char *column,
                             gboolean as_month) {
     static Pattern date = {"^\\d{4}-\\d\\d(?:-\\d\\d|$)"};
-    static Pattern month_name = {"^(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*(?:"
-                                 "ary|ch|il|e|y|ust|ber))?$"};
-    static const char months[] = "JanFebMarAprMayJunJulAugSepOctNovDec";
+    static Pattern hour_column = {"(?i)^(?:\\w+_)?(?:hour|hr)(?:_of_day)?$"};
+    gboolean is_small_number = *text && strlen(text) < 3 && !text[strspn(text, "0123456789")];
     g_autofree char *key = NULL;
-    if (name_has(&date, text)) {
-        as_month |= strlen(text) < 10;
-        key = g_strdup_printf("@%.*s", as_month ? 2 : 5, text + 5);
-    } else if (!g_ascii_strcasecmp(column, "month") && g_ascii_isdigit(*text)) {
-        key = g_strdup_printf("@%02ld", strtol(text, NULL, 10));
-    } else if (name_has(&month_name, text)) {
-        g_autofree char *start = g_strndup(text, 3);
-        key = g_strdup_printf("@%02d", (int)(strstr(months, start) - months) / 3 + 1);
-    } else if (g_ascii_isdigit(*text) && !text[strspn(text, "0123456789")] && strlen(text) < 3) {
-        /* A small number names a row only beside its column's name, as in "label 0". */
-        g_autofree char *name = g_ascii_strdown(column, -1);
-        key = g_strdup_printf("%s %s", name, text);
-    } else {
-        g_autofree char *line = text_one_line(text, LONGEST_LABEL);
-        key = label_key(line);
-    }
-    return ledger_label(ledger, key, *key != '@' ? column : strlen(key) > 3 ? "@day" : "@month");
+    if (name_has(&date, text))
+        key = g_strdup_printf("@%.*s", as_month || strlen(text) < 10 ? 2 : 5, text + 5);
+    else if (is_small_number &&
+             (!g_ascii_strcasecmp(column, "month") || name_has(&hour_column, column)))
+        key = g_strdup_printf("@%s%02ld", name_has(&hour_column, column) ? "h" : "",
+                              strtol(text, NULL, 10));
+    g_autoptr(GArray) dates = key || strlen(text) > 12 ? NULL : calendar_find(text);
+    const DateMention *whole = dates && dates->len == 1 ? (const DateMention *)dates->data : NULL;
+    if (key || (whole && !whole->start && !text[whole->end]))
+        return calendar_label(ledger, key ? key : whole->key);
+    /* A small number names a row only beside its column's name, as in "label 0". */
+    g_autofree char *line = is_small_number ? g_strdup_printf("%s %s", column, text)
+                                            : text_one_line(text, LONGEST_LABEL);
+    key = label_key(line);
+    return ledger_label(ledger, key, column);
+}
+
+/* A moment also goes by its hour, and in a short result by its weekday. */
+static void add_moment_labels(Ledger *ledger, const char *text, gsize rows, GPtrArray *labels) {
+    gint64 wall;
+    gboolean has_time;
+    g_autofree char *moment = g_strndup(text, strlen("2000-01-01 00:00:00"));
+    if (!clock_parse(moment, &wall, &has_time))
+        return;
+    gint64 day = clock_floor(wall, G_TIME_SPAN_DAY);
+    g_autofree char *weekday =
+        g_strdup_printf("@w%d", (int)((day / G_TIME_SPAN_DAY % 7 + 10) % 7 + 1));
+    g_autofree char *hour = g_strdup_printf("@h%02d", (int)((wall - day) / G_TIME_SPAN_HOUR));
+    if (wall == day && rows <= 14)
+        g_ptr_array_add(labels, calendar_label(ledger, weekday));
+    else if (wall != day && wall % G_TIME_SPAN_HOUR == 0)
+        g_ptr_array_add(labels, calendar_label(ledger, hour));
 }
 
 /* WHERE origin = 'EWR' makes every row EWR's, if the query names no other origin. */
@@ -90,24 +113,55 @@ static void add_filter_labels(Ledger *ledger, const char *sql, GPtrArray *labels
     }
 }
 
+static gboolean counts_rows(const Handle *handle, const Column *column) {
+    g_autofree char *name = g_regex_escape_string(column->name, -1);
+    g_autofree char *source = g_strdup_printf(
+        "\\bcount(?:_if)?\\([^()]*\\)(?: *filter *\\([^()]*\\))? +(?:as +)?\"?%s\\b", name);
+    return column->kind == TYPE_INTEGER &&
+           (g_str_has_prefix(column->name, "count") ||
+            g_regex_match_simple(source, handle->sql, G_REGEX_CASELESS, 0));
+}
+
+/* Whether 100 stands in the expression that the column is named after. */
+static gboolean is_times_hundred(const Handle *handle, const char *name) {
+    g_autoptr(GArray) tokens = sql_tokenize(handle->sql);
+    for (const Token *alias = (Token *)tokens->data; alias->length; alias++) {
+        int depth = 0;
+        for (const Token *token = alias;
+             token_is(alias, name) && token-- > (Token *)tokens->data;) {
+            depth += token_is(token, ")") - token_is(token, "(");
+            if (depth < 0 ||
+                (!depth && token_is_any(token, (const char *[]){",", "select", "by", NULL})))
+                break;
+            if (token->kind == TOKEN_NUMBER && g_ascii_strtod(token->start, NULL) == 100)
+                return TRUE;
+        }
+    }
+    gboolean found = strstr(name, "100") != NULL;
+    for (guint i = 0; !found && i < handle->inputs->len; i++)
+        found = strstr(((const Handle *)handle->inputs->pdata[i])->sql, "100") != NULL &&
+                !sql_mentions(handle->sql, "as");
+    return found;
+}
+
 static ShareForm share_form(const Handle *handle, guint index) {
     static Pattern counts = {"(?i)count|^n$|^n_|^num|cnt|total"};
     static Pattern shares = {"(?i)rate|share|ratio|frac|prop|change|growth"};
-    static Pattern hundred = {"\\b100(?:\\.0*)?\\b(?! *\\)? *(?:AS|as|$))|\\* *100"};
     const Column *column = result_column(handle->result, index);
     double size, largest = 0;
     UnitKind unit = unit_in_name(column->name, &size);
     for (gsize row = 0; row < MIN(result_row_count(handle->result), 200); row++)
         largest = fmax(largest, fabs(result_number(handle->result, row, index)));
-    gboolean times_hundred = name_has(&hundred, handle->sql) || handle->inputs->len;
+    gboolean times_hundred = is_times_hundred(handle, column->name);
     if (unit == UNIT_PERCENT || unit == UNIT_POINTS)
         return times_hundred || largest > 1 ? SHARE_PERCENT : SHARE_UNKNOWN;
     if (name_has(&shares, column->name) && column->kind != TYPE_INTEGER)
-        return times_hundred || largest > 1 ? SHARE_UNKNOWN : SHARE_FRACTION;
-    if (unit ||
+        return times_hundred ? SHARE_PERCENT : largest > 1 ? SHARE_UNKNOWN : SHARE_FRACTION;
+    if (unit || counts_rows(handle, column) ||
         (column->kind == TYPE_INTEGER && (largest > 100 || name_has(&counts, column->name))))
         return SHARE_NEVER;
-    return largest > 1 || column->kind == TYPE_INTEGER ? SHARE_PERCENT : SHARE_UNKNOWN;
+    return times_hundred || largest > 1 || column->kind == TYPE_INTEGER ? SHARE_PERCENT
+                                                                        : SHARE_UNKNOWN;
 }
 
 /* A text cell may be a formatted number, such as "35.9%", or prose with numbers in it. */
@@ -130,7 +184,7 @@ static void note_text(Ledger *ledger, Fact fact, const char *text, gboolean is_t
 }
 
 typedef struct {
-    gboolean is_key, as_month;
+    gboolean is_key, as_month, is_count;
     ShareForm share;
 } ColumnUse;
 
@@ -155,6 +209,8 @@ static void note_row(Ledger *ledger, Exhibit *exhibit, gsize row, const ColumnUs
                             : ledger_label(ledger, absent, name);
         label->is_typed |= text && is_in_sql(exhibit->handle, text);
         g_ptr_array_add(labels, label);
+        if (text && result_column(result, i)->kind == TYPE_TIME && !uses[i].as_month)
+            add_moment_labels(ledger, text, result_row_count(result), labels);
     }
     for (guint i = 0; i < columns; i++) {
         const Column *column = result_column(result, i);
@@ -165,6 +221,7 @@ static void note_row(Ledger *ledger, Exhibit *exhibit, gsize row, const ColumnUs
                      column->name,
                      labels,
                      uses[i].share,
+                     uses[i].is_count,
                      uses[i].is_key && column_is_numeric(column)};
         if (column_is_numeric(column))
             ledger_add_fact(ledger, fact);
@@ -182,13 +239,14 @@ void ledger_note_rows(Ledger *ledger, const Handle *handle, gsize first, gsize e
         exhibit = ledger_add_exhibit(ledger, g_strdup(handle->name), handle->sql);
         exhibit->handle = handle;
         ledger_add_fact(ledger, (Fact){(double)result_row_count(result), exhibit, WHOLE_RESULT,
-                                       NULL, filter_labels, SHARE_NEVER});
+                                       NULL, filter_labels, SHARE_NEVER, .is_count = TRUE});
     }
     g_autofree ColumnUse *uses = g_new(ColumnUse, columns + 1);
     for (guint i = 0; i < columns; i++) {
         const Column *column = result_column(result, i);
         uses[i] = (ColumnUse){column_is_key(column, i, handle->sql),
                               column->kind == TYPE_TIME && all_start_months(result, i),
+                              counts_rows(handle, column),
                               column_is_numeric(column) ? share_form(handle, i) : SHARE_UNKNOWN};
     }
     for (gsize row = first; row < end; row++) {
@@ -212,6 +270,7 @@ static void add_values(Ledger *ledger, Exhibit *exhibit, GPtrArray *labels, cons
                      is_measure && is_share  ? SHARE_FRACTION
                      : is_measure && meaning ? SHARE_PERCENT
                                              : SHARE_NEVER};
+        fact.is_count = !exhibit->is_range && (!is_measure || !meaning);
         ledger_add_fact(ledger, fact);
     }
     exhibit->meaning = g_strdup(meaning);

@@ -4,13 +4,15 @@
 #include "evidence/mentions.h"
 #include "evidence/operation.h"
 
-#define MOST_TERMS 32
+#define MOST_TERMS 64
+#define MOST_FIGURES 2000 /* in one answer; any more are untraced */
 
 typedef struct {
     Operation operation;
     const Fact *terms[MOST_TERMS];
     guint count;   /* 0 when there is no support */
     double factor; /* from the operation's value to the figure's unit */
+    guint split;   /* see operation_apply() */
 } Support;
 
 /* The factors by which a value may have been turned into the quantity's unit. Returns their number.
@@ -22,6 +24,7 @@ guint support_factors(const Fact *fact, const Quantity *quantity, double factors
 Support support_find_value(Ledger *ledger, const Reading *reading, const Quantity *quantity,
                            const Fact *neighbour, char **reason);
 
-/* Finds a way to compute quantity `index` from the values behind the other quantities. */
-Support support_derive(Ledger *ledger, const Reading *reading, const Support *supports,
-                       guint index);
+/* Finds a way to compute quantity `index` from the values behind the other quantities. A suspect
+ * one, which is also another row's value or a constant, must follow from its own sentence. */
+Support support_derive(Ledger *ledger, const Reading *reading, const Support *supports, guint index,
+                       gboolean is_suspect);

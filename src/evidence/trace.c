@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define MOST_FIGURES 2000
 #define MOST_LISTED_FAULTS 20
 
 void tracing_clear(Tracing *tracing) {
@@ -81,6 +80,8 @@ static void describe_support(json_t *figure, const Support *support, const Quant
                       fact->row == WHOLE_RESULT ? json_null() : json_integer((json_int_t)fact->row),
                       "column", fact->column, "value", json_quantity(fact->value)));
     }
+    if (support->split > 1)
+        json_object_set_new(figure, "split", json_integer(support->split));
     json_object_update_new(figure,
                            json_pack("{ss ss so so so}", "result", support->terms[0]->exhibit->name,
                                      "operation", operation_names[support->operation], "cells",
@@ -121,9 +122,12 @@ static void find_supports(const Tracer *tracer) {
             (support->count && support->terms[0]->is_key);
         neighbour = support->count ? support->terms[0] : neighbour;
     }
-    for (guint i = 0; i < count; i++) {
+    /* Twice, since a total that was itself derived can be divided by. */
+    for (guint turn = 0; turn < 2 * count; turn++) {
+        guint i = turn % count;
         if (!tracer->supports[i].count && !tracer->is_no_figure[i])
-            tracer->supports[i] = support_derive(tracer->ledger, reading, tracer->supports, i);
+            tracer->supports[i] = support_derive(tracer->ledger, reading, tracer->supports, i,
+                                                 tracer->reasons[i] != NULL);
     }
 }
 
@@ -185,9 +189,14 @@ void tracing_append_faults(GString *out, const Tracing *tracing) {
     gsize i, listed = 0;
     const json_t *figure;
     json_array_foreach (tracing->figures, i, figure) {
-        if (json_get(figure, "reason") && listed++ < MOST_LISTED_FAULTS)
-            g_string_append_printf(out, "- %s: %s\n", json_get_string(figure, "text"),
-                                   json_get_string(figure, "reason"));
+        if (!json_get(figure, "reason") || listed++ >= MOST_LISTED_FAULTS)
+            continue;
+        const char *start = tracing->markdown + json_get_int(figure, "start"), *lead = start;
+        while (lead > tracing->markdown && lead[-1] != '\n' &&
+               (start - lead < 20 || (lead[-1] != ' ' && start - lead < 200)))
+            lead = g_utf8_prev_char(lead);
+        g_string_append_printf(out, "- %s (after \"%.*s\"): %s\n", json_get_string(figure, "text"),
+                               (int)(start - lead), lead, json_get_string(figure, "reason"));
     }
     if (listed > MOST_LISTED_FAULTS)
         g_string_append_printf(out, "- and %zu more\n", listed - MOST_LISTED_FAULTS);

@@ -21,12 +21,17 @@ static guint share_factors(const Fact *fact, double *factors) {
 }
 
 guint support_factors(const Fact *fact, const Quantity *quantity, double factors[4]) {
-    const char *name = fact->exhibit->meaning && fact->share != SHARE_NEVER ? fact->exhibit->meaning
-                                                                            : fact->column;
+    static Pattern durations = {"(?i)delay|time|dur|laten|wait|age\\b|elapsed|late|lag|hour"};
+    const char *name =
+        fact->exhibit->meaning && !fact->is_count ? fact->exhibit->meaning : fact->column;
     double size = 1;
     UnitKind unit = name ? unit_in_name(name, &size) : UNIT_NONE;
     guint count = 0;
-    if (quantity->unit == UNIT_PERCENT || quantity->unit == UNIT_POINTS) {
+    /* One can count days and hours, but not dollars or milliseconds. */
+    if (fact->is_count && (quantity->unit == UNIT_MONEY || quantity->unit == UNIT_BYTES ||
+                           (quantity->unit == UNIT_SECONDS && quantity->unit_size < 3600))) {
+        count = 0;
+    } else if (quantity->unit == UNIT_PERCENT || quantity->unit == UNIT_POINTS) {
         count = share_factors(fact, factors);
     } else if (unit == quantity->unit && unit >= UNIT_MONEY) {
         factors[count++] = size / quantity->unit_size;
@@ -39,7 +44,12 @@ guint support_factors(const Fact *fact, const Quantity *quantity, double factors
         if (quantity->unit == UNIT_BYTES) {
             factors[count++] = 1 / quantity->unit_size;
             factors[count++] = 1 / quantity->binary_size;
-        } else if (quantity->unit == UNIT_SECONDS && quantity->unit_size >= 1 && fact->column) {
+        } else if (quantity->unit == UNIT_SECONDS && quantity->unit_size >= 1 && name &&
+                   !fact->exhibit->is_range &&
+                   (pattern_occurs(&durations, name, 0, strlen(name)) ||
+                    (quantity->unit_size == 3600 &&
+                     pattern_occurs(&durations, fact->exhibit->sql, 0,
+                                    strlen(fact->exhibit->sql))))) {
             factors[count++] = quantity->unit_size == 1      ? 1e-3
                                : quantity->unit_size <= 3600 ? 1 / 60.0
                                                              : 1 / 24.0;
@@ -101,13 +111,41 @@ static gboolean could_be_chance(const Ledger *ledger, const Fact *fact, const Qu
     return chance_of_match(ledger, fact, quantity) > LIKELIEST_CHANCE && !is_extreme(ledger, fact);
 }
 
+/* Whether the span uses the words of the column's name. */
+static gboolean speaks_of(const Reading *reading, Span span, const char *column) {
+    g_autofree char *text = g_ascii_strdown(reading->layout->text + span.start,
+                                            (gssize)MIN(span.end - span.start, 2000));
+    g_autofree char *name = g_ascii_strdown(column, -1);
+    g_auto(GStrv) words = g_strsplit_set(name, "_ ", -1);
+    for (GStrv word = words; *word; word++) {
+        if (strlen(*word) >= 3 && !strstr(text, *word))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean is_fit_for(const Reading *reading, const Fact *fact, const Quantity *quantity) {
     static Pattern extremes = {
         "(?i)\\b(?:min|max|rang|span|between|from|up to|most|least|\\w+est\\b|worst)"};
+    static Pattern code = {"\\b[A-Z][A-Z\\d] $"};
     static Pattern sharers = {"(?i)shared|\\ball\\b|\\bboth\\b|\\bof\\b|entities|every"};
     Span sentence = layout_sentence(reading->layout, quantity->start);
     if (fact->exhibit->is_range)
-        return pattern_occurs(&extremes, reading->layout->text, sentence.start, sentence.end);
+        return pattern_occurs(&extremes, reading->layout->text, sentence.start, sentence.end) &&
+               speaks_of(reading, sentence, fact->exhibit->meaning) &&
+               quantity->high - quantity->low <= 0.011 * quantity->value + 1;
+    if (fact->is_key) {
+        /* A small number is a key, such as an hour, only where a key would stand. */
+        Span clause = layout_clause(reading->layout, quantity->start);
+        return (!quantity->unit || quantity->may_be_bare) && quantity->value == fact->value &&
+               (quantity->value >= 100 ||
+                pattern_occurs(&code, reading->layout->text, clause.start, quantity->start) ||
+                layout_line(reading->layout, quantity->start)->header >= 0 ||
+                speaks_of(reading, clause, fact->column));
+    }
+    if (!fact->exhibit->handle && !fact->exhibit->recipe)
+        return quantity->high - quantity->low < 0.05 * quantity->value + 1 &&
+               !quantity->unit; /* a table's row count */
     if (fact->exhibit->recipe &&
         (g_str_equal(fact->column, "shared_by") || g_str_equal(fact->column, "entities")))
         return !quantity->unit &&
@@ -162,7 +200,7 @@ Support support_find_value(Ledger *ledger, const Reading *reading, const Quantit
                     g_strdup_printf("it is one of many values in %s, and its row is not named",
                                     fact->exhibit->name));
         else
-            best = (Support){OPERATION_VALUE, {fact}, 1, factor}, best_merit = own_merit;
+            best = (Support){OPERATION_VALUE, {fact}, 1, factor, 1}, best_merit = own_merit;
     }
     return best;
 }

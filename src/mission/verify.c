@@ -184,12 +184,14 @@ static json_t *check_figure(Verifier *verifier, Handles *handles, const json_t *
     while (operation &&
            g_strcmp0(operation_names[operation], json_get_string(figure, "operation")) != 0)
         operation--;
-    double was = operation_apply(operation, before, i), now = operation_apply(operation, after, i);
+    guint split = MAX(json_get_int(figure, "split"), 1);
+    double was = operation_apply(operation, before, i, split),
+           now = operation_apply(operation, after, i, split);
     gboolean in_range =
         now >= json_get_number(figure, "low") && now <= json_get_number(figure, "high");
-    gboolean same_sign =
-        i > 1 ? (before[0] >= before[1]) == (after[0] >= after[1]) || operation == OPERATION_SUM
-              : before[0] * after[0] >= 0;
+    gboolean same_sign = i > 1 ? operation != OPERATION_DIFFERENCE ||
+                                     (before[0] >= before[i - 1]) == (after[0] >= after[i - 1])
+                               : before[0] * after[0] >= 0;
     if (same_sign && (in_range || fabs(now - was) <= 1e-9 * was))
         return json_pack("{ss}", "status", "holds");
     return json_pack("{ss so so}", "status", "changed", "was",

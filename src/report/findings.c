@@ -155,16 +155,12 @@ static void append_headline(GString *out, const json_t *finding, gboolean for_re
 }
 
 void findings_append_sharers(GString *out, const json_t *shared) {
-    if (json_get_int(shared, "of") == 2) {
-        g_string_append(out, "both entities");
-        return;
-    }
-    if (json_get_int(shared, "entities") == json_get_int(shared, "of"))
-        g_string_append(out, "all");
-    else
-        text_append_count(out, json_get_int(shared, "entities"), "of", "of");
-    text_append_count(g_string_append_c(out, ' '), json_get_int(shared, "of"), "entity",
-                      "entities");
+    gboolean is_all = json_get_int(shared, "entities") == json_get_int(shared, "of");
+    text_append_count(g_string_append(out, is_all ? "all " : ""), json_get_int(shared, "entities"),
+                      is_all ? "entity" : "of", is_all ? "entities" : "of");
+    if (!is_all)
+        text_append_count(g_string_append_c(out, ' '), json_get_int(shared, "of"), "entity",
+                          "entities");
 }
 
 static void append_context(GString *out, const json_t *finding, gboolean for_reader) {
