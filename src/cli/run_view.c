@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/scan_view.h"
+#include "report/chart.h"
 #include "report/findings.h"
 #include "report/markdown.h"
 
@@ -127,6 +128,7 @@ gboolean run_view_print(Store *store, const Run *run, RunViewOptions options, GE
             append_json_brief(out, run, brief, steps);
         } else {
             append_text_brief(out, run, brief);
+            chart_append_all_as_text(out, console_terminal(), brief->evidence);
             scan_view_append_sparklines(out, json_get(brief->scan, "findings"));
             append_steps(out, steps, options.transcript);
         }

@@ -1,7 +1,8 @@
 #include "base/error.h"
 #include "tools/tool.h"
 
-static const Tool *const tools[] = {&sql_tool, &display_tool, &schema_tool, &scan_tool};
+static const Tool *const tools[] = {&sql_tool, &display_tool, &schema_tool, &scan_tool,
+                                    &chart_tool};
 
 static json_t *describe(const Tool *tool) {
     json_t *properties = json_object(), *required = json_array();

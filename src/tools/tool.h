@@ -15,4 +15,4 @@ typedef struct {
                     GError **error);
 } Tool;
 
-extern const Tool sql_tool, display_tool, schema_tool, scan_tool;
+extern const Tool sql_tool, display_tool, schema_tool, scan_tool, chart_tool;
