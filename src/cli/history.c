@@ -3,8 +3,10 @@
 #include "base/units.h"
 #include "cli/console.h"
 #include "cli/run_view.h"
+#include "report/html_page.h"
 
 static const Flag limit_flag = {"limit", "N", "How many to list (default: 20)"};
+static const Flag html_flag = {"html", "FILE", "Write the run as one self-contained web page"};
 static const Flag transcript_flag = {"transcript", NULL,
                                      "Print every prompt, reply and result in full"};
 
@@ -72,11 +74,26 @@ static ExitStatus list_runs(const Invocation *invocation, GError **error) {
     return EXIT_DONE;
 }
 
+static ExitStatus save_page(const Invocation *invocation, Store *store, const Run *run,
+                            GError **error) {
+    const char *path = invocation_value(invocation, "html");
+    if (!html_page_save(path, store, run, invocation->cancel, error))
+        return EXIT_FAILED;
+    if (invocation_has(invocation, "json")) {
+        g_autoptr(json_t) result = json_pack("{ss so}", "run", run->id, "html", json_text(path));
+        console_write_json(result);
+    }
+    console_note(NULL, "Wrote %s. Open it in a browser.", path);
+    return EXIT_DONE;
+}
+
 static ExitStatus show_run(const Invocation *invocation, GError **error) {
     g_autoptr(Store) store = store_open(error);
     g_autoptr(Run) run = store ? store_find_run(store, invocation->arguments[0], error) : NULL;
     if (!run)
         return EXIT_FAILED;
+    if (invocation_has(invocation, "html"))
+        return save_page(invocation, store, run, error);
     RunViewOptions options = {invocation_has(invocation, "json"), .steps = TRUE,
                               .transcript = invocation_has(invocation, "transcript")};
     g_autoptr(GString) head = g_string_new(NULL);
@@ -101,6 +118,6 @@ const Command runs_command = {
 
 const Command show_command = {
     "show",   "RUN", "Print a run's briefs and steps. RUN is its id, or last",
-    1,        1,     (const Flag *[]){&json_flag, &transcript_flag, NULL},
+    1,        1,     (const Flag *[]){&json_flag, &html_flag, &transcript_flag, NULL},
     show_run,
 };
