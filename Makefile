@@ -17,9 +17,10 @@ all: compiler .deps/build.done $(if $(findstring $(DEPS),$(DUCKDB_ROOT)),.deps/d
 
 demo: all
 	SMEW_HOME=$(BUILD)/demo SMEW_MODEL= $(BUILD)/smew run examples/flights/mission.md
+	@SMEW_HOME=$(BUILD)/demo $(BUILD)/smew show last --html $(BUILD)/demo/report.html
 
 test: TARGETS = test-programs
-test: all .deps/test-pip.done
+test: all .deps/test-pip.done .deps/browser.done
 	SMEW_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n 4 $(PYTEST_FLAGS)
 
 test-sanitized:
