@@ -186,14 +186,14 @@ def test_of_two_resumes_at_once_one_does_the_work(smew, model, mission):
 
 def test_runs_and_show_give_the_history(smew, model, mission):
     assert smew("runs", "--json").json == {"runs": []}
-    model.script(sql("SELECT 41 + 1"), "It is 42.")
+    model.script(sql("SELECT 41 + 1"), "It is known.")
     first = smew("run", mission("name: Weekly\nfor_each: [Oslo]"), "--json").json["run"]
     second = smew("ask", "Why?", "--json").json["run"]
     assert [run["run"] for run in smew("runs", "--json").json["runs"]] == [second, first]
     assert first in smew("runs").out and first not in smew("runs", "--limit=1").out
-    assert smew("show", "last").out == "Why?\n\nIt is 42.\n"
+    assert smew("show", "last").out == "Why?\n\nIt is known.\n"
     shown = smew("show", first[:8]).out
-    assert all(part in shown for part in ["# Weekly", "## Oslo", "It is 42.", "SELECT 41 + 1"])
+    assert all(part in shown for part in ["# Weekly", "## Oslo", "It is known.", "SELECT 41 + 1"])
     assert "You brief the team." in smew("show", first, "--transcript").out
     steps = smew("show", first, "--json").json["briefs"][0]["steps"]
     assert [step["kind"] for step in steps] == ["prompt", "reply", "tool", "reply"]

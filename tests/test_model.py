@@ -28,9 +28,9 @@ def call_fragment(arguments, name=None, **members):
 
 
 def test_ask_shows_its_queries_then_the_answer_then_the_cost(smew, model):
-    model.script(sql("SELECT 7", cost=0.01), Reply("It is **7**.", cost=0.02))
+    model.script(sql("SELECT 7", cost=0.01), Reply("It is **done**.", cost=0.02))
     outcome = smew("ask", "What is it?")
-    assert outcome.out == "It is 7.\n"
+    assert outcome.out == "It is done.\n"
     assert outcome.err.startswith("sql> SELECT 7\n  Out[1]: 1 row")
     assert "2 requests, 200 tokens in, 20 out, $0.0300" in outcome.err
     assert model.requests[0].prompt == "What is it?"
@@ -188,8 +188,8 @@ FALSE_ANSWERS = {
 
 @pytest.mark.parametrize("kind", FALSE_ANSWERS)
 def test_a_failed_reply_is_never_the_answer(smew, model, kind):
-    model.script(FALSE_ANSWERS[kind], "The total is 7.")
-    assert answer(smew) == "The total is 7."
+    model.script(FALSE_ANSWERS[kind], "The total is known.")
+    assert answer(smew) == "The total is known."
     assert len(model.requests) == 2
 
 

@@ -84,7 +84,7 @@ def test_a_table_lines_up(smew):
 )
 def test_an_answer_is_rendered(smew, model, markdown, shown):
     model.script(markdown)
-    assert smew("ask", "Why?").out == shown
+    assert smew("ask", "Is it 10 or 4265?").out == shown
 
 
 @pytest.mark.parametrize(

@@ -158,6 +158,10 @@ void run_view_print_summary(const Run *run) {
     }
     usage_describe(line, &run->usage);
     console_note(STYLE_DIM, "\n%s · run %s", line->str, run->id);
+    if (run->usage.unpriced && run->mission)
+        console_note(
+            STYLE_DIM,
+            "The server reports no cost, so only the caps on requests and tokens applied.");
     if (run->untraced) {
         text_append_count(g_string_truncate(line, 0), run->untraced, "figure", "figures");
         console_note(STYLE_RED, "%s could not be traced to the data: see the marks.", line->str);

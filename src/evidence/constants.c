@@ -161,7 +161,7 @@ static void find_expressions(Search *search, const GArray *tokens) {
         }
         if (!isnan(value) && (is_item || !is_everyday(value)))
             add(search, CONSTANT_VALUE, value, is_everyday(value) ? end + 1 : NULL);
-        token = end - 1;
+        token = isnan(value) ? token : end - 1;
     }
 }
 

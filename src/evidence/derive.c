@@ -15,7 +15,8 @@
 
 static Pattern comparing = {
     "(?i)\\b(?:more|fewer|less|higher|lower|longer|shorter|above|below|ahead|behind|gap|differ\\w*|"
-    "spread|swing|by|extra|add\\w*|excess|up|down|increas\\w*|decreas\\w*|drop\\w*|rise|jump\\w*|"
+    "spread|swing|apart|by|extra|add\\w*|excess|up|down|increas\\w*|decreas\\w*|drop\\w*|rise|"
+    "jump\\w*|"
     "gain\\w*|sav\\w+|los[st]|remain\\w*|other|rest|change|delta|vs|than|recover\\w*|short\\w*|"
     "margin)\\b|Δ"};
 static Pattern adding = {"(?i)\\b(?:total\\w*|combined|together|both|sum|all|across|between|"

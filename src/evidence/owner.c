@@ -3,6 +3,8 @@
 #include "evidence/mentions.h"
 #include "evidence/patterns.h"
 
+#include <string.h>
+
 #define MOST_IN_SCOPE 64
 
 /* After these, a figure is about something other than the subject so far. */
@@ -17,8 +19,8 @@ static Pattern binds_forward = {"^[^,;.()]{0,40}?\\b(?:at|for|in|on|from|to|by|o
 static Pattern unknown_name = {"(?<=[a-z,;:(] |[ "
                                "(])(?!(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|"
                                "Wed|Thu|Fri|Sat|Sun|Q\\d|AM|PM|[KMGT]i?B))[A-Z][A-Za-z']+"};
-static Pattern in_order = {
-    "\\b(?:respectively|vs|versus)\\b|\\d\\S*(?: \\w+)?,? and [-−$]?\\d|compared with [-−$]?\\d"};
+static Pattern in_order = {"\\b(?:respectively|vs|versus|against)\\b|\\d\\S*(?: \\w+)?,? and "
+                           "[-−$]?\\d|(?:compared with|→) [-−$]?\\d"};
 static Pattern stretch = {
     "(?i)\\bbetween [^,;]+ and $|(?:\\bthrough|–) *$|\\bfrom [^,;]+ (?:to|until) $"};
 static Pattern pronoun = {"^\\W*(?:It|Its|They|Their)\\b"};
@@ -159,6 +161,12 @@ static gboolean judge_run(const Question *question, const Scope *scope, Span sen
                     !leads                ? scope->items[0]->span.start
                     : next < scope->count ? scope->items[next]->span.start
                                           : sentence.end};
+    /* "BOS beat ORD by 58 (3,809 vs 3,751)": the brackets hold the list. */
+    const char *text = question->reading->layout->text,
+               *open = memrchr(text + figures.start, '(', at - MIN(figures.start, at));
+    const char *close = open ? strchr(open, ')') : NULL;
+    if (close && close > text + at && close < text + figures.end)
+        figures = (Span){open - text, close - text};
     guint total = quantities_between(question, figures.start, figures.end),
           place = quantities_between(question, figures.start, at);
     *verdict = any_of(question, scope, first, end);

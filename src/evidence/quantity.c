@@ -87,8 +87,8 @@ static Pattern identifiers = {
     "|\\b\\d+(?:\\.\\d+){2,}\\b|\\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\\b|\\bper "
     "+(?:100|1,?000|10,000|100,000)\\b|\\b(?:top|bottom)[- ]\\d+\\b(?![.,]\\d)%?"};
 
-static Pattern about = {
-    "(?i)(?:about|around|roughly|approx\\w*\\.?|some|circa|near|close to|~|≈) *$"};
+static Pattern about = {"(?i)(?:about|around|roughly|approx\\w*\\.?|some|circa|near|close to|~|≈) "
+                        "*(?:[$\\d,.]+ *(?:to|-|–) *)?$"};
 static Pattern over = {"(?i)(?:over|above|more than|at least|exceed\\w*|upwards "
                        "of|topp\\w+|beyond|past|greater than|longer than|>=?|≥) *$"};
 static Pattern under = {"(?i)(?:nearly|almost|under|below|less than|fewer than|shy of|at most|up "
@@ -173,9 +173,10 @@ static double read_digits(const char *written, double *step) {
 /* Trailing zeros are a rounding only where the wording or their number says so. */
 static void set_range(Quantity *quantity, double step, const char *text, gboolean has_plus) {
     double value = quantity->value, coarse = step;
-    while (value > 0 && coarse < value && fabs(remainder(value, 10 * coarse)) < step / 2)
+    while (step >= 1 && value > 0 && coarse < value &&
+           fabs(remainder(value, 10 * coarse)) < step / 2)
         coarse *= 10;
-    gsize from = quantity->start - MIN(quantity->start, 24);
+    gsize from = quantity->start - MIN(quantity->start, 32);
     gboolean is_over = has_plus || pattern_occurs(&over, text, from, quantity->start);
     gboolean is_under = pattern_occurs(&under, text, from, quantity->start);
     gboolean is_rounded = pattern_occurs(&about, text, from, quantity->start) ||

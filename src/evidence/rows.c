@@ -146,6 +146,8 @@ static gboolean is_times_hundred(const Handle *handle, const char *name) {
 
 static ShareForm share_form(const Handle *handle, guint index) {
     static Pattern counts = {"(?i)count|^n$|^n_|^num|cnt|total"};
+    static Pattern amounts = {
+        "(?i)delay|time|duration|latency|price|cost|revenue|amount|fare|distance|mile"};
     static Pattern shares = {"(?i)rate|share|ratio|frac|prop|change|growth"};
     const Column *column = result_column(handle->result, index);
     double size, largest = 0;
@@ -157,7 +159,8 @@ static ShareForm share_form(const Handle *handle, guint index) {
         return times_hundred || largest > 1 ? SHARE_PERCENT : SHARE_UNKNOWN;
     if (name_has(&shares, column->name) && column->kind != TYPE_INTEGER)
         return times_hundred ? SHARE_PERCENT : largest > 1 ? SHARE_UNKNOWN : SHARE_FRACTION;
-    if (unit || counts_rows(handle, column) ||
+    if (unit || (!times_hundred && name_has(&amounts, column->name)) ||
+        counts_rows(handle, column) ||
         (column->kind == TYPE_INTEGER && (largest > 100 || name_has(&counts, column->name))))
         return SHARE_NEVER;
     return times_hundred || largest > 1 || column->kind == TYPE_INTEGER ? SHARE_PERCENT

@@ -124,6 +124,21 @@ static gboolean speaks_of(const Reading *reading, Span span, const char *column)
     return TRUE;
 }
 
+/* A table's row count is of all its rows, not of any that the clause names. */
+static gboolean is_table_size(const Reading *reading, const Quantity *quantity) {
+    static Pattern whole = {
+        "(?i)\\b(?:of|total|all|overall|across|table|dataset|data|rows|records)\\b"};
+    Span clause = layout_clause(reading->layout, quantity->start);
+    gboolean names_part = FALSE;
+    for (guint i = 0; i < reading->mentions->len; i++) {
+        const Mention *mention = &g_array_index(reading->mentions, Mention, i);
+        names_part |= span_holds(clause, mention->span.start) && *mention->label->key != '@';
+    }
+    return !quantity->unit && quantity->high - quantity->low < 0.05 * quantity->value + 1 &&
+           (!names_part ||
+            pattern_occurs(&whole, reading->layout->text, clause.start, quantity->start));
+}
+
 static gboolean is_fit_for(const Reading *reading, const Fact *fact, const Quantity *quantity) {
     static Pattern extremes = {
         "(?i)\\b(?:min|max|rang|span|between|from|up to|most|least|\\w+est\\b|worst)"};
@@ -144,8 +159,7 @@ static gboolean is_fit_for(const Reading *reading, const Fact *fact, const Quant
                 speaks_of(reading, clause, fact->column));
     }
     if (!fact->exhibit->handle && !fact->exhibit->recipe)
-        return quantity->high - quantity->low < 0.05 * quantity->value + 1 &&
-               !quantity->unit; /* a table's row count */
+        return is_table_size(reading, quantity);
     if (fact->exhibit->recipe &&
         (g_str_equal(fact->column, "shared_by") || g_str_equal(fact->column, "entities")))
         return !quantity->unit &&
