@@ -1,8 +1,8 @@
 """Measures how well smew tells right figures from wrong ones.
 
-Each file in bench/sentences holds model-written, model-labelled answers on the flights example: right
-figures are marked ⟦so⟧, and the names of their rows ⟪so⟫. A stand-in model runs each case's queries
-through the real binary and gives each answer as it is, and then with one seeded corruption.
+Each file in bench/sentences holds model-written, model-labelled answers on the flights example.
+Right figures are marked ⟦so⟧, and the names of their rows ⟪so⟫. A stand-in model runs each case's
+queries through the real binary, and gives each answer as it is and with seeded corruptions.
 """
 
 import argparse
@@ -77,7 +77,7 @@ def corrupt_number(marked, change, rng):
 
 
 def shape(name):
-    """Names are swapped only with names of their own kind: a code with a code, a date with a date."""
+    """Names are swapped only with their own kind: a code with a code, a date with a date."""
     return re.sub(r"\d+", "9", re.sub(r"[A-Z][a-z]+", "Aa", re.sub(r"[A-Z](?![a-z])", "A", name)))
 
 
@@ -104,7 +104,7 @@ def make_trials(case, rng):
 
 
 def run_case(program, model, case, trials, folder):
-    """One run, with an entity for each trial. Entities are named in letters, which are no figures."""
+    """One run, with an entity for each trial, named in letters so that it is no figure."""
     names = ["t" + "".join(chr(97 + int(d)) for d in str(i)) for i in range(len(trials))]
     answers = {name: trial.text for name, trial in zip(names, trials, strict=True)}
     model.script(lambda r: answers[r.prompt.split()[-1]] if r.turn else sql(*case["queries"]))
@@ -168,15 +168,11 @@ def report(name, trials, verbose):
                 cells = [(c["column"], c["value"]) for c in figure["cells"][:3]]
                 print(f"    {figure['text']} passed as {figure['operation']} of {cells}")
     print(f"{name}: {len(sentences)} answers")
-    print(
-        f"  right figures flagged  {flagged}/{figures}  {flagged / figures:.1%}  (target 2% or less)"
-    )
+    print(f"  right figures flagged  {flagged}/{figures}  {flagged / figures:.1%}  (at most 2%)")
     for kind in tried:
         print(f"  {kind:22} {caught[kind]}/{tried[kind]}  {caught[kind] / tried[kind]:.1%}")
     share = caught.total() / tried.total()
-    print(
-        f"  corruptions flagged    {caught.total()}/{tried.total()}  {share:.1%}  (target 98% or more)"
-    )
+    print(f"  corruptions flagged    {caught.total()}/{tried.total()}  {share:.1%}  (at least 98%)")
     return flagged / figures <= 0.02 and share >= 0.98
 
 

@@ -3,8 +3,9 @@
 import json
 import random
 
-import figure_accuracy
 import pytest
+
+import figure_accuracy
 from conftest import BUILD, EXAMPLE, ROOT
 from stand_in_model import Fault, sql
 

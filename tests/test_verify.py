@@ -2,6 +2,7 @@
 
 import duckdb
 import pytest
+
 from conftest import EXAMPLE
 from stand_in_model import sql
 

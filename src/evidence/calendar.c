@@ -62,7 +62,7 @@ static void add_mention(GArray *mentions, const Matches *match, const char *form
 }
 
 static void add_dates(GArray *mentions, const Matches *match, const char *written) {
-    int numbers[8], count = 0, month = month_number(written);
+    int numbers[8] = {0}, count = 0, month = month_number(written);
     for (const char *c = written; *c && count < 8;) {
         char *end;
         numbers[count] = (int)strtol(c, &end, 10);

@@ -155,10 +155,9 @@ static void try_pair(Search *search, const Operand *a, const Operand *b, gboolea
         (search->quantity->sign && (search->quantity->sign > 0 || a->value > 0)) ||
         (both_stated && is_count(first) && !is_share))
         try_in_unit(search, OPERATION_DIFFERENCE, a, b);
-    if ((search->adds || (both_stated && is_count(first))) && unit != UNIT_POINTS &&
-        in_same_column(first, second))
-        try_in_unit(search, OPERATION_SUM, a, b);
-    else if (search->adds && both_stated && !is_share)
+    gboolean adds_column = (search->adds || (both_stated && is_count(first))) &&
+                           unit != UNIT_POINTS && in_same_column(first, second);
+    if (adds_column || (search->adds && both_stated && !is_share))
         try_in_unit(search, OPERATION_SUM, a, b);
 }
 

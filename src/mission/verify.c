@@ -166,10 +166,10 @@ static double current_value(Verifier *verifier, Handles *handles, const json_t *
 static json_t *check_figure(Verifier *verifier, Handles *handles, const json_t *evidence,
                             const json_t *figure, GError **error) {
     const json_t *cells = json_get(figure, "cells"), *cell;
-    if (!cells)
+    if (!json_array_size(cells))
         return json_pack("{sO}", "status", json_get(figure, "status"));
-    g_autofree double *before = g_new(double, json_array_size(cells)),
-                      *after = g_new(double, json_array_size(cells));
+    g_autofree double *before = g_new0(double, json_array_size(cells)),
+                      *after = g_new0(double, json_array_size(cells));
     gsize i;
     json_array_foreach (cells, i, cell) {
         g_autoptr(GError) cause = NULL;
