@@ -9,6 +9,8 @@
 #define MAD_TO_SIGMA 1.4826
 /* A silence in which this many rows were due is no accident. */
 #define TELLING_SILENCE 12
+/* Among many segments, some show a weekly pattern of their own by luck. */
+#define OWN_SEASON_EVIDENCE 2.0
 #define TREND_EVIDENCE 6.0 /* the squared t at which a trend starts to count */
 
 /* Both kinds of track are fitted as a rate for each unit of exposure: events as a multiple of the
@@ -26,6 +28,7 @@ typedef struct {
     double season[MAX_SLOTS];    /* each slot's rate */
     double season_trust;         /* the share of their own pattern that the slots keep */
     double slots_used;
+    double period_noise; /* the variance around the season, for each unit of exposure */
     double block_rate[MAX_BLOCKS], block_exposure[MAX_BLOCKS];
     double centre, slope, trend_trust, trend_error; /* the line through the blocks */
 } Fit;
@@ -158,6 +161,8 @@ static void fit_season(Fit *fit) {
     }
     double df = fit->kept_count - fit->slots_used;
     double noise = df >= 3 ? MAX(within / df, fit->multiplies ? fit->rate / 2 : 0) : INFINITY;
+    fit->period_noise = noise;
+    noise *= fit->track->depth == DEPTH_SEGMENT ? OWN_SEASON_EVIDENCE : 1;
     fit->season_trust = between > 0 ? MAX(0, 1 - (fit->slots_used - 1) * noise / between) : 0;
     for (guint s = 0; s < fit->slots; s++) {
         fit->season[s] = fit->rate + fit->season_trust * (fit->season[s] - fit->rate);
@@ -194,10 +199,13 @@ static void fit_trend(Fit *fit) {
         covariance += fit->block_exposure[k] * x * y;
         scatter += fit->block_exposure[k] * y * y;
     }
-    if (blocks < 4 || covariance == 0)
+    if (blocks < 3 || covariance == 0)
         return;
     double explained = covariance * covariance / spread;
     double noise = MAX((scatter - explained) / (blocks - 2), fit->multiplies ? fit->rate : 0);
+    /* Three blocks often lie on a line by luck, so the periods must bear that line out. */
+    if (blocks == 3)
+        noise = MAX(noise, fit->period_noise);
     fit->trend_trust = MAX(0, 1 - TREND_EVIDENCE * noise / explained);
     fit->slope = fit->trend_trust * covariance / spread;
     fit->trend_error =
@@ -314,7 +322,7 @@ void baseline_fit(Track *track) {
         find_lifetime(&fit);
     count_kept(&fit);
     track->starts_late = fit.first > 0;
-    track->is_young = fit.history - fit.first < 2 * timeline->block_length;
+    track->is_young = fit.history - fit.first < timeline->fewest_periods;
     if (!(track->is_fitted = fit.kept_count >= 3))
         return;
     leave_out_incidents(&fit);
@@ -331,7 +339,9 @@ void baseline_fit(Track *track) {
     }
     fit_season(&fit);
     fit_blocks(&fit);
-    fit_trend(&fit);
+    /* The slope of unfinished rows is no trend that could be carried on. */
+    if (!track->measure->maturing)
+        fit_trend(&fit);
     for (guint t = 0; t < fit.history; t++) {
         set_expected(&fit, t, trend_at(&fit, fit.rate, fit.block[t]));
         track->expected[t] *= t >= fit.first;

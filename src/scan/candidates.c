@@ -71,7 +71,7 @@ static gboolean could_show_change(const Timeline *timeline, const Series *series
     double window = timeline->periods - timeline->history;
     /* A series of readings has few rows, and is tested for its values. */
     return series->window_rows >= MIN(FEWEST_ROWS, window) ||
-           series->history_rows * window / timeline->history >= FEWEST_ROWS;
+           series->history_rows * window / timeline->history >= MIN(FEWEST_ROWS, window);
 }
 
 static void add_measures(const Judge *judge, Dossier *dossier, Segment segment, const double *cells,

@@ -10,6 +10,7 @@
  */
 #define WHOLE_WINDOW_BONUS 3.0
 #define LASTING_BONUS 1.0
+#define FEWEST_MISSED 2
 
 typedef struct {
     double observed, expected, values, variance, chance, scatter, periods;
@@ -59,6 +60,18 @@ static double effect_of(const Track *track, const Sums *sums) {
     return log((sums->observed + 0.5) / (sums->expected + 0.5));
 }
 
+/* Each period that had rows one block before the window was due, and missing one is about as rare
+ * as history is long. A single one may only be late. */
+static void weigh_silence(const Track *track, Change *change) {
+    const Timeline *timeline = track->timeline;
+    guint missed = 0, length = timeline->block_length;
+    for (guint t = change->first; t <= change->last; t++)
+        missed += track->sum[timeline->history - length + (t - timeline->history) % length] > 0;
+    change->breaks_schedule = missed >= FEWEST_MISSED;
+    if (change->breaks_schedule)
+        change->z = fmax(change->z, sqrt(2 * missed * log(2.0 * timeline->history)));
+}
+
 Change change_over(const Track *track, guint first, guint last) {
     Change change = {first, last};
     if (!track->is_fitted)
@@ -83,6 +96,8 @@ Change change_over(const Track *track, guint first, guint last) {
     change.z = t_to_normal(sqrt(deviance(track, &sums, variance)), df);
     change.error = sqrt(variance) / sums.values;
     change.effect = effect_of(track, &sums);
+    if (track->is_clockwork && track->measure->family == FAMILY_COUNT && !sums.observed)
+        weigh_silence(track, &change);
     return change;
 }
 
@@ -120,7 +135,7 @@ Change change_find(const Track *track, guint from, guint to) {
             double gap = sums.observed - sums.expected;
             gboolean lasts = last + 1 == timeline->periods;
             /* A deviance is never much above twice the squared score, which is far cheaper. */
-            if (gap * gap < 2 * sums.variance ||
+            if ((gap * gap < 2 * sums.variance && !(is_count && track->is_clockwork)) ||
                 (gap < 0 && is_count && lasts && timeline->last_is_thin))
                 continue;
             double score = deviance(track, &sums, sums.variance);

@@ -13,6 +13,8 @@ typedef struct {
      * a drop, or the difference of a mean. */
     double effect;
     double error; /* the standard error of a mean's effect */
+    gboolean
+        breaks_schedule; /* rows that always came did not, which is news however few they are */
 } Change;
 
 Change change_over(const Track *track, guint first, guint last);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "data/sql_text.h"
+#include "scan/fading.h"
 #include "scan/measure.h"
 #include "scan/roles.h"
 #include "scan/statistics.h"
@@ -133,9 +134,7 @@ static GArray *gaps_to(const Sample *sample, const Sampled *sampled) {
 
 static void note_end_time(Scan *scan, const Sample *sample, const Sampled *sampled) {
     const Timeline *timeline = &scan->timeline;
-    double newest =
-        (double)(scan->clock.is_instant ? clock_to_instant(&scan->clock, timeline->newest)
-                                        : timeline->newest);
+    double newest = (double)clock_to_own(&scan->clock, timeline->newest);
     g_autofree double *ends = g_new(double, sampled->known);
     guint count = 0;
     for (guint row = 0; row < sample->rows; row++) {
@@ -173,8 +172,9 @@ static gboolean find_pending_values(const Scan *scan, const Sample *sample, Dime
     const Sampled *status = sample_find(sample, dimension->column);
     if (!status || status->distinct > MOST_STATUSES)
         return FALSE;
-    for (guint code = 1; code <= status->distinct; code++) {
-        if (role_value_is_pending(status->values->pdata[code]))
+    for (guint code = 0; code <= status->distinct; code++) {
+        if ((code && role_value_is_pending(status->values->pdata[code])) ||
+            fades_with_age(scan, sample, status, code))
             g_hash_table_add(dimension->pending, value_key(status->values->pdata[code]));
     }
     for (guint i = 0; i < scan->end_times->len; i++)
@@ -184,17 +184,22 @@ static gboolean find_pending_values(const Scan *scan, const Sample *sample, Dime
     return g_hash_table_size(dimension->pending) > 0;
 }
 
+/* A status, or a value that is filled in when its row is finished. */
+static gboolean shows_progress(const Scan *scan, const Sample *sample, const Sampled *sampled) {
+    g_autoptr(GHashTable) pending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return sampled->column->kind != TYPE_TIME &&
+           (role_names_outcome(sampled) || fades_with_age(scan, sample, sampled, 0) ||
+            find_pending_values(scan, sample, &(Dimension){sampled->column, .pending = pending}));
+}
+
 static void mark_measures_of_status(const Chooser *chooser) {
     Scan *scan = chooser->scan;
     for (guint i = 0; i < chooser->sample->columns->len; i++) {
         const Column *column = sampled_at(chooser, i)->column;
-        g_autoptr(GHashTable) pending =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        if (column->kind == TYPE_TIME ||
-            !find_pending_values(scan, chooser->sample, &(Dimension){column, .pending = pending}))
-            continue;
         for (guint m = 1; m < scan->measure_count; m++)
-            scan->measures[m].reads_status |= sql_mentions(scan->measures[m].sql, column->name);
+            scan->measures[m].reads_status |=
+                sql_mentions(scan->measures[m].sql, column->name) &&
+                shows_progress(scan, chooser->sample, sampled_at(chooser, i));
     }
 }
 

@@ -14,6 +14,10 @@ void clock_clear(Clock *clock);
 
 gint64 clock_to_wall(const Clock *clock, gint64 instant);
 gint64 clock_to_instant(const Clock *clock, gint64 wall);
+/* The microseconds that the column itself holds at this wall-clock time. */
+static inline gint64 clock_to_own(const Clock *clock, gint64 wall) {
+    return clock->is_instant ? clock_to_instant(clock, wall) : wall;
+}
 
 /* SQL for the column's wall-clock microseconds, right for rows from `start` to `end`. */
 char *clock_wall_sql(const Clock *clock, gint64 start, gint64 end);

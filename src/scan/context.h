@@ -34,7 +34,7 @@ typedef struct {
     double log_scale;      /* above 0: tested as log(1 + value / log_scale), to tame a long tail */
     gboolean is_flipped;   /* a share above a half: its complement is tested */
     gboolean is_censored;  /* it reads an end time, so history is cut to the window's age */
-    gboolean reads_status; /* it reads a dimension that has pending values */
+    gboolean reads_status; /* it reads a column that changes when its row is finished */
     int maturing;          /* the direction in which recent rows always differ, or 0 */
     guint32 kin;           /* bit i: measure i tells the same story */
     /* Where its sums are in a cell: values, their sum, and the tested form's sum and squares. */

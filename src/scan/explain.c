@@ -139,6 +139,18 @@ static gboolean stands_out_of_sweep(const Scan *scan, const Dossier *dossier,
            candidates_p(scan, dossier, candidate, beside->z) <= FALSE_ALARM_RATE / 10;
 }
 
+static double retest_slack(const Inquiry *inquiry, const Candidate *candidate,
+                           const Verdict *retested) {
+    const Change *own = &candidate->verdict.alone;
+    if (retested->alone.effect <= 0.8 * own->effect)
+        return 0.5;
+    /* One that passed only beside the rest may owe that to the rows just taken out of the rest. */
+    return candidates_p(inquiry->judge->scan, inquiry->dossier, candidate, own->z) <=
+                   FALSE_ALARM_RATE
+               ? RETEST_SLACK
+               : 1;
+}
+
 /* What the candidate explains that the findings so far do not, or 0 if it no longer passes. */
 static double remaining_gain(const Inquiry *inquiry, const Candidate *candidate) {
     const Scan *scan = inquiry->judge->scan;
@@ -156,8 +168,7 @@ static double remaining_gain(const Inquiry *inquiry, const Candidate *candidate)
     Verdict verdict = inquiry->excluded->len
                           ? inquiry_judge(inquiry, candidate, &candidate->verdict.alone)
                           : candidate->verdict;
-    double slack =
-        verdict.alone.effect > 0.8 * candidate->verdict.alone.effect ? RETEST_SLACK : 0.5;
+    double slack = retest_slack(inquiry, candidate, &verdict);
     if (verdict.alone.direction != candidate->verdict.alone.direction || !verdict.matters ||
         candidates_p(scan, inquiry->dossier, candidate, verdict.z) > FALSE_ALARM_RATE * slack ||
         (bearing.sweep &&

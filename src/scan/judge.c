@@ -124,10 +124,7 @@ Norms *norms_learn(const Scan *scan, const Rollup *rollup) {
     Norms *norms = g_new0(Norms, 1);
     norms->scan = scan;
     norms->rollup = rollup;
-    norms->table.cells = cells_new(scan);
-    const GArray *entities = rollup_entities(rollup);
-    for (guint e = 0; e < entities->len; e++)
-        rollup_add(rollup, g_array_index(entities, Entity, e).whole, norms->table.cells);
+    norms->table.cells = rollup_total(rollup);
     fit_baselines(&norms->table, scan, NULL);
 
     Evidence evidence = {0};

@@ -113,10 +113,11 @@ static void mark_dimension(const Scan *scan, Dimension *dimension, GHashTable *v
     }
 }
 
-void maturity_mark(Scan *scan, const Rollup *rollup, const double *cells) {
+void maturity_mark(Scan *scan, const Rollup *rollup) {
     const Timeline *timeline = &scan->timeline;
     if (!timeline->has_enough_history || timeline->newest > timeline->end + MATURE_AFTER)
         return;
+    g_autofree double *cells = rollup_total(rollup);
     for (guint m = 1; m < scan->measure_count; m++)
         mark_measure(scan, &scan->measures[m], cells);
     for (guint d = 0; d < scan->dimension_count; d++) {

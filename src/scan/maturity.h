@@ -4,5 +4,5 @@
 
 #include "scan/rollup.h"
 
-/* Sets Measure.maturing and Dimension.is_maturing. `cells` is the whole table's. */
-void maturity_mark(Scan *scan, const Rollup *rollup, const double *cells);
+/* Sets Measure.maturing and Dimension.is_maturing. */
+void maturity_mark(Scan *scan, const Rollup *rollup);

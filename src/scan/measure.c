@@ -9,6 +9,8 @@
 
 #define MOST_GUESSED 8
 #define SAME_MEASURE 0.97
+/* In a table of totals every column follows the size of its row, without being a copy. */
+#define SAME_TOTAL 0.99999
 #define SAME_NULLS 0.85
 #define KIN 0.5
 
@@ -110,19 +112,30 @@ static const EndTime *end_time_read(const Scan *scan, const Measure *measure) {
     return NULL;
 }
 
+/* Daily totals have the same number of rows on most days. */
+static gboolean holds_totals(const Timeline *timeline) {
+    guint repeats = 0;
+    for (guint t = 1; t < timeline->periods; t++)
+        repeats += timeline->rows[t] && timeline->rows[t] == timeline->rows[t - 1];
+    return 2 * repeats >= timeline->periods;
+}
+
 /* Links the measure to those already kept. FALSE if it says nothing that one of them does not. */
 static gboolean find_kin(const Scan *scan, Measure *measure, double *const *kept_values,
                          const double *values, gsize count) {
     const EndTime *end = end_time_read(scan, measure);
     measure->is_censored = end != NULL;
     gboolean adds = TRUE;
+    double same = measure->family == FAMILY_SHARE ? SAME_NULLS
+                  : holds_totals(&scan->timeline) ? SAME_TOTAL
+                                                  : SAME_MEASURE;
     for (guint i = 1; i < scan->measure_count; i++) {
         const Measure *other = &scan->measures[i];
         double likeness =
             values && kept_values[i] ? fabs(correlation(values, kept_values[i], count)) : 0;
         if (likeness > KIN || (end && end == end_time_read(scan, other)))
             measure->kin |= 1U << i;
-        adds &= likeness < (measure->family == FAMILY_SHARE ? SAME_NULLS : SAME_MEASURE);
+        adds &= likeness < same;
     }
     return adds;
 }

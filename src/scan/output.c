@@ -35,8 +35,9 @@ static json_t *describe_caveats(const Scan *scan) {
     const char *period = timeline->grain == G_TIME_SPAN_DAY ? "day" : "period";
     if (!timeline->has_enough_history)
         add_note(notes,
-                 "There is too little history before the window to say what is usual: it takes %s.",
-                 timeline->grain == G_TIME_SPAN_DAY ? "14 days"
+                 "There is too little history before the window to say what is usual: it takes %s. "
+                 "A shorter window may work.",
+                 timeline->grain == G_TIME_SPAN_DAY ? G_STRINGIFY(FEWEST_HISTORY_DAYS) " days"
                                                     : "two more stretches of its length");
     if (timeline->newest < timeline->end - timeline->grain)
         add_note(notes, "The data ends before the window does.");

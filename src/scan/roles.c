@@ -7,6 +7,7 @@
 #define MOST_CATEGORIES 1500
 #define MOST_ID_CATEGORIES 120
 #define LONGEST_CATEGORY 64
+#define MOST_UNNAMED_CODES 12
 
 static const char date_parts[] =
     "year|yr|quarter|month|week|day|weekday|dow|dayofweek|hour|hr|minute|"
@@ -18,11 +19,13 @@ static const char places[] =
 static const char codes[] =
     "zip|zipcode|postcode|postal|code|status|type|kind|category|class|tier|priority|"
     "severity|version|port|region|district|dist|zone|ward|precinct|board|store|shard|"
-    "group|label|channel|method|plan|team|level|vendor";
+    "group|label|channel|method|plan|team|level|vendor|reason|source|dept|department|agency|"
+    "product|country|borough|segment|queue|branch|site|route|station|tenant";
 static const char amounts[] =
     "amount|price|cost|fare|fee|revenue|total|cents|usd|eur|value|ms|millis|seconds|"
     "secs|minutes|hours|days|duration|latency|delay|bytes|size|count|qty|quantity|"
-    "items|units|score|rating|rate|pct|percent|num|orders|sales|requests|errors";
+    "items|units|score|rating|rate|pct|percent|num|orders|sales|requests|errors|cpu|"
+    "load|age|temp|temperature|weight|depth|length|distance|n";
 
 /* "createdAt" and "Created At" both give "created_at". */
 static char *snake_case(const char *name) {
@@ -122,9 +125,15 @@ static gboolean is_lumpy(const Sampled *sampled, const Shape *shape) {
            shape->with_neighbour < 0.75;
 }
 
+/* A few whole numbers are labels, unless a plural name such as "guests" says that they count. */
+static gboolean looks_coded(const Sampled *sampled) {
+    return sampled->distinct <= MOST_UNNAMED_CODES && !name_matches(sampled, "[^su]", "s", "$");
+}
+
 static ColumnRole role_of_number(const Sample *sample, const Sampled *sampled) {
     Shape shape = shape_of(sample, sampled);
-    gboolean is_amount = name_has(sampled, amounts) && !name_ends_in(sampled, "id|code");
+    gboolean is_amount =
+        name_has(sampled, amounts) && !name_ends_in(sampled, "id|code|type|tier|class|group|band");
     gboolean is_serial = fabs(correlation(sampled->numbers, sample->times, sample->rows)) > 0.98;
     gboolean is_small_date_part = name_ends_in(sampled, date_parts) &&
                                   !name_ends_in(sampled, "time") && !name_has(sampled, "per") &&
@@ -145,7 +154,7 @@ static ColumnRole role_of_number(const Sample *sample, const Sampled *sampled) {
                            shape.max - shape.min >= 100;
     gboolean like_postcode = shape.min >= 1000 && shape.max <= 99999 &&
                              shape.max < 1.5 * shape.min && sampled->distinct <= 500;
-    if ((name_has(sampled, codes) || like_status || like_postcode) &&
+    if ((name_has(sampled, codes) || like_status || like_postcode || looks_coded(sampled)) &&
         repeats_like_category(sampled, MOST_CATEGORIES))
         return ROLE_CATEGORY;
     return is_lumpy(sampled, &shape) || name_has(sampled, "zip|zipcode|postcode|code")
@@ -192,6 +201,11 @@ ColumnRole role_of(const Sample *sample, const Sampled *sampled) {
     default:
         return sampled->numbers ? role_of_number(sample, sampled) : ROLE_NONE;
     }
+}
+
+gboolean role_names_outcome(const Sampled *sampled) {
+    return name_has(sampled, "closed|to_close|resolved?|resolution|completed?|delivered|"
+                             "to_deliver|fulfilled|finished|settled|is_open");
 }
 
 gboolean role_value_is_pending(const char *value) {

@@ -14,5 +14,7 @@ typedef enum {
 
 ColumnRole role_of(const Sample *sample, const Sampled *sampled);
 
+/* Whether a name such as "hours_to_close" says that the column is settled when its row ends. */
+gboolean role_names_outcome(const Sampled *sampled);
 /* Whether a value such as "In Progress" says that its row is not finished. */
 gboolean role_value_is_pending(const char *value);

@@ -223,6 +223,13 @@ void rollup_add(const Rollup *rollup, const Series *series, double *cells) {
     }
 }
 
+double *rollup_total(const Rollup *rollup) {
+    double *cells = cells_new(rollup->scan);
+    for (guint e = 0; e < rollup->entities->len; e++)
+        rollup_add(rollup, g_array_index(rollup->entities, Entity, e).whole, cells);
+    return cells;
+}
+
 void rollup_read(const Rollup *rollup, const Series *series, double *cells) {
     memset(cells, 0, sizeof(double) * rollup->scan->timeline.periods * rollup->scan->cell_width);
     rollup_add(rollup, series, cells);

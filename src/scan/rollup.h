@@ -36,6 +36,8 @@ const Series *rollup_find(const Rollup *rollup, const char *entity, int dimensio
 /* Adds a series to `cells`, or with rollup_read() replaces them. */
 void rollup_add(const Rollup *rollup, const Series *series, double *cells);
 void rollup_read(const Rollup *rollup, const Series *series, double *cells);
+/* New cells that hold the whole table. */
+double *rollup_total(const Rollup *rollup);
 
 /* For other results that have ages and cells: the period of an age, or -1 for none. */
 int rollup_period(const Rollup *rollup, double age);

@@ -185,8 +185,8 @@ static json_t *describe(const Norms *norms, const Dossier *dossiers) {
 }
 
 static json_t *find_changes(Scan *scan, const Rollup *rollup, PairScreen *screen, GError **error) {
+    maturity_mark(scan, rollup);
     g_autoptr(Norms) norms = norms_learn(scan, rollup);
-    maturity_mark(scan, rollup, norms->table.cells);
     g_autoptr(GArray) list = g_array_new(FALSE, TRUE, sizeof(Dossier));
     g_array_set_clear_func(list, (GDestroyNotify)dossier_clear);
     Dossier *dossiers = (Dossier *)g_array_set_size(list, rollup_entities(rollup)->len)->data;

@@ -150,7 +150,8 @@ static void lay_out_days(Timeline *timeline, guint window, gint64 oldest) {
                    age % stride);
     }
     timeline->history = history;
-    timeline->has_enough_history = history >= 14;
+    timeline->fewest_periods = FEWEST_HISTORY_DAYS;
+    timeline->has_enough_history = history >= FEWEST_HISTORY_DAYS;
     g_snprintf(timeline->baseline, sizeof timeline->baseline,
                "the same weekdays of the %u %s before", history % 7 ? history : history / 7,
                history % 7 ? "days" : "weeks");
@@ -204,6 +205,7 @@ static void lay_out_hours(Timeline *timeline, GTimeSpan window, gint64 oldest) {
             add_period(timeline, start + i * timeline->grain, block, i, i);
     }
     timeline->history = blocks * length;
+    timeline->fewest_periods = 2 * length;
     timeline->has_enough_history = blocks >= 2 && timeline->history >= 6;
     g_snprintf(timeline->baseline, sizeof timeline->baseline, choices[choice].description, blocks);
 }

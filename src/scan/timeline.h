@@ -10,6 +10,8 @@
 #define MAX_PERIODS 720
 #define MAX_BLOCKS 40
 #define MAX_SLOTS 96
+/* Two weeks, less the part days at either end of an export. */
+#define FEWEST_HISTORY_DAYS 12
 
 /* The rows of the whole table in one small stretch of time. */
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     GTimeSpan grain;
     guint periods, history; /* so the window has periods - history */
     guint blocks, block_length, slots;
+    guint fewest_periods; /* of history, that say what is usual */
     gint64 start[MAX_PERIODS];
     guint8 block[MAX_PERIODS], slot[MAX_PERIODS];
 

@@ -9,6 +9,7 @@
 #define REST_PRIOR 10
 #define PARENT_VARIANCE_DF 5
 #define FEWEST_VALUES 18
+#define FEWEST_REPEATS 7
 
 static double event_sum(const Measure *measure, const double *cell, gboolean as_shown) {
     double sum = cell[as_shown ? measure->sum_at : measure->tested_at];
@@ -61,7 +62,8 @@ static void estimate_value_variance(Track *track, const Scan *scan, const TrackS
                   fabs(rows - source->cells[(gsize)(t - 1) * scan->cell_width]) <= 0.002 * rows;
     }
     /* A series of readings, such as one row a day, is worth testing however few they are. */
-    gboolean is_regular = steady >= 0.6 * filled && filled >= 0.6 * history &&
+    gboolean is_regular = ((steady >= 0.6 * filled && filled >= 0.6 * history) ||
+                           (track->is_clockwork && values <= 0.6 * history)) &&
                           (track->depth < DEPTH_SEGMENT || source->parent->fewest_rows == 1);
     track->fewest_rows = is_regular ? 1 : FEWEST_VALUES;
     double own = scatter > 0 && df >= 10 ? scatter / df : variance_from_steps(track);
@@ -103,6 +105,19 @@ static void follow_rest(Track *track, const Scan *scan, const TrackSource *sourc
     }
 }
 
+/* Chance would seldom bring the same number of rows as one block earlier. */
+static gboolean comes_by_schedule(const Scan *scan, const double *cells) {
+    const Timeline *timeline = &scan->timeline;
+    guint filled = 0, repeats = 0;
+    for (guint t = timeline->block_length; t < timeline->history; t++) {
+        double rows = cells[(gsize)t * scan->cell_width],
+               earlier = cells[(gsize)(t - timeline->block_length) * scan->cell_width];
+        filled += rows || earlier;
+        repeats += rows && rows == earlier;
+    }
+    return repeats >= FEWEST_REPEATS && repeats >= 0.9 * filled;
+}
+
 void track_fit(Track *track, const Scan *scan, const Measure *measure, const TrackSource *source) {
     track->measure = measure;
     track->timeline = &scan->timeline;
@@ -110,6 +125,7 @@ void track_fit(Track *track, const Scan *scan, const Measure *measure, const Tra
     track->depth = source->parent ? source->parent->depth + 1 : 0;
     track->value_variance = track->fewest_rows = 0;
     read_cells(track, scan, source);
+    track->is_clockwork = comes_by_schedule(scan, source->cells);
     const Track *parent = source->parent && source->parent->is_fitted ? source->parent : NULL;
     for (guint t = 0; t < scan->timeline.periods; t++)
         track->expected[t] = parent ? parent->expected[t] : track_counts_events(track);

@@ -36,7 +36,8 @@ struct Track {
     gboolean is_fitted; /* there is history to go by */
     gboolean has_rest;  /* `with_rest` held enough besides the segment */
     gboolean never_seen, starts_late, is_young, is_dormant;
-    double weight; /* the typical events, or values, in a period */
+    gboolean is_clockwork; /* its rows come by schedule, as in a table of daily totals */
+    double weight;         /* the typical events, or values, in a period */
     Noise noise;
     double level_error,
         slot_error;        /* variances of the fit, against those of a block and a period */

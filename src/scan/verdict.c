@@ -93,8 +93,8 @@ static gboolean count_matters(const Judge *judge, const Subject *subject, const 
     }
     if (change->direction < 0 && (track->is_young || track->is_dormant))
         return FALSE;
-    return excess >= FEWEST_EVENTS && excess >= least_share * entity_rows &&
-           ratio >= least_count_ratio[segment->count];
+    return (excess >= FEWEST_EVENTS || change->breaks_schedule) &&
+           excess >= least_share * entity_rows && ratio >= least_count_ratio[segment->count];
 }
 
 static gboolean share_matters(const Subject *subject, const Change *change) {
