@@ -82,9 +82,12 @@ static void robust_residuals(const Fit *fit, double *residuals) {
             all[count++] = rates[fit->slot[t]][counts[fit->slot[t]]++] =
                 fit->net[t] / fit->exposure[t];
     }
-    double overall = median(all, count);
-    for (guint s = 0; s < fit->slots; s++)
+    double overall = NAN;
+    for (guint s = 0; s < fit->slots; s++) {
+        if (counts[s] && counts[s] < 3 && isnan(overall))
+            overall = median(all, count);
         medians[s] = counts[s] >= 3 ? median(rates[s], counts[s]) : overall;
+    }
     for (guint t = 0; t < fit->history; t++) {
         double usual = fit->kept[t] ? fit->exposure[t] * medians[fit->slot[t]] : 0;
         residuals[t] =

@@ -69,7 +69,7 @@ static void distribute_rows(const Scan *scan, const Rollup *rollup, const Result
                 guint code = (guint)chunk_number(result, chunk, row, 2 + d);
                 added->mask |= code ? (Mask)1 << (code - 1) % MOST_MARKED : 0;
             }
-            rollup_read_cell(scan, result, chunk, row, 2 + scan->dimension_count, added->cell);
+            rollup_read_cell(scan, chunk, row, 2 + scan->dimension_count, added->cell);
         }
     }
 }

@@ -189,16 +189,18 @@ static void append_grouped_dimension(GString *out, const Scan *scan, guint32 gro
     }
 }
 
-char *queries_rollup(const Scan *scan) {
+char *queries_rollup(const Scan *scan, gboolean with_entities) {
     GString *sql = g_string_new("SELECT smew_entity::VARCHAR");
     append_grouped_dimension(sql, scan, (1U << scan->dimension_count) - 1, FALSE);
     g_string_append(sql, ", smew_age::BIGINT");
     append_cell(sql, scan, TRUE);
     g_string_append(sql, " FROM ");
     append_prepared_rows(sql, scan, 0);
-    g_string_append(sql, " GROUP BY GROUPING SETS ((smew_entity, smew_age)");
+    g_string_append(sql, " GROUP BY GROUPING SETS (");
+    g_string_append(sql, with_entities ? "(smew_entity, smew_age)" : "");
     for (guint i = 0; i < scan->dimension_count; i++)
-        g_string_append_printf(sql, ", (smew_entity, smew_age, smew_d%u)", i);
+        g_string_append_printf(sql, "%s(smew_entity, smew_age, smew_d%u)",
+                               i || with_entities ? ", " : "", i);
     return g_string_free(g_string_append_c(sql, ')'), FALSE);
 }
 

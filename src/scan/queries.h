@@ -14,8 +14,9 @@ char *queries_sample_arguments(const Scan *scan, const GArray *measures);
 /* No rows, and one column of the measure's type. */
 char *queries_check_measure(const Scan *scan, const Measure *measure);
 
-/* entity, set, value, age, then the cell. `set` is the dimension's index, or -1 for the entity. */
-char *queries_rollup(const Scan *scan);
+/* entity, set, value, age, then the cell. `set` is the dimension's index, or -1 for the entity,
+ * which has rows of its own only `with_entities`. */
+char *queries_rollup(const Scan *scan, gboolean with_entities);
 
 /* Pairs of values whose rows in the window differ from those of the periods from `first` on:
  * entity, first dimension, its value, second dimension, its value, rows in the window, rows before.

@@ -80,10 +80,14 @@ int rollup_period(const Rollup *rollup, double age) {
     return age >= 0 && age < (double)rollup->ages ? rollup->period_of_age[(gint64)age] : -1;
 }
 
-void rollup_read_cell(const Scan *scan, const Result *result, const Chunk *chunk, guint row,
-                      guint column, double *cell) {
+/* The scan's queries give every number as DOUBLE or BIGINT, so these columns are packed. */
+static const double *numbers_of(const Chunk *chunk, guint column) {
+    return (const double *)chunk->columns[column];
+}
+
+void rollup_read_cell(const Scan *scan, const Chunk *chunk, guint row, guint column, double *cell) {
     for (guint i = 0; i < scan->cell_width; i++)
-        cell[i] = chunk_number(result, chunk, row, column + i);
+        cell[i] = numbers_of(chunk, column + i)[row];
     for (guint i = 1; i < scan->measure_count; i++) {
         const Measure *measure = &scan->measures[i];
         if (!isfinite(cell[measure->sum_at] + cell[measure->squares_at]))
@@ -101,10 +105,7 @@ static const char *intern(Rollup *rollup, const char *text) {
     return text ? g_string_chunk_insert_const(rollup->strings, text) : NULL;
 }
 
-static Series *series_of_row(Rollup *rollup, const Result *result, const Chunk *chunk, guint row) {
-    Series key = {chunk_cell(chunk, row, ENTITY_COLUMN, NULL),
-                  chunk_cell(chunk, row, VALUE_COLUMN, NULL),
-                  (int)chunk_number(result, chunk, row, DIMENSION_COLUMN)};
+static Series *series_for(Rollup *rollup, Series key) {
     Series *series = g_hash_table_lookup(rollup->series, &key);
     if (!series) {
         series = g_new(Series, 1);
@@ -115,19 +116,25 @@ static Series *series_of_row(Rollup *rollup, const Result *result, const Chunk *
     return series;
 }
 
+static Series *series_of_row(Rollup *rollup, const Chunk *chunk, guint row) {
+    return series_for(rollup, (Series){chunk_cell(chunk, row, ENTITY_COLUMN, NULL),
+                                       chunk_cell(chunk, row, VALUE_COLUMN, NULL),
+                                       (int)numbers_of(chunk, DIMENSION_COLUMN)[row]});
+}
+
 /* Returns each row's series, or NULL for a row outside the timeline. */
 static Series **group_rows(Rollup *rollup, const Result *result) {
     Series **owners = g_new(Series *, result_row_count(result) + 1), **owner = owners;
     for (guint c = 0; c < result_chunk_count(result) && rollup->sorted->len <= MOST_SERIES; c++) {
         const Chunk *chunk = result_chunk(result, c);
         for (guint row = 0; row < chunk->rows; row++, owner++) {
-            int period = rollup_period(rollup, chunk_number(result, chunk, row, AGE_COLUMN));
-            if (!(*owner = period < 0 ? NULL : series_of_row(rollup, result, chunk, row)))
+            int period = rollup_period(rollup, numbers_of(chunk, AGE_COLUMN)[row]);
+            if (!(*owner = period < 0 ? NULL : series_of_row(rollup, chunk, row)))
                 continue;
             (*owner)->cell_count++;
             *((guint)period < rollup->scan->timeline.history ? &(*owner)->history_rows
                                                              : &(*owner)->window_rows) +=
-                chunk_number(result, chunk, row, CELL_COLUMN);
+                numbers_of(chunk, CELL_COLUMN)[row];
         }
     }
     return owners;
@@ -143,7 +150,7 @@ static void index_cells(Rollup *rollup, const Result *result, Series *const *own
     for (guint c = 0; c < result_chunk_count(result); c++) {
         const Chunk *chunk = result_chunk(result, c);
         for (guint row = 0; row < chunk->rows; row++, owner++) {
-            int period = rollup_period(rollup, chunk_number(result, chunk, row, AGE_COLUMN));
+            int period = rollup_period(rollup, numbers_of(chunk, AGE_COLUMN)[row]);
             if (*owner)
                 rollup->places[--(*owner)->first_cell] = (CellPlace){c, row, period};
         }
@@ -180,8 +187,40 @@ static void list_entities(Rollup *rollup) {
                             GUINT_TO_POINTER(i + 1));
 }
 
+/* The values of any one dimension add up to their entity, which spares the engine a grouping set.
+ * Returns the dimension with the fewest, or WHOLE_ENTITY if the engine must do it after all. */
+static int find_summed_dimension(const Scan *scan) {
+    int best = WHOLE_ENTITY;
+    for (guint i = 0; i < scan->dimension_count; i++) {
+        if (best == WHOLE_ENTITY || scan->dimensions[i].distinct < scan->dimensions[best].distinct)
+            best = (int)i;
+    }
+    for (guint i = 0; i < scan->measure_count; i++) {
+        if (scan->measures[i].family == FAMILY_OPAQUE)
+            return WHOLE_ENTITY;
+    }
+    return best;
+}
+
+/* Gives each entity a series that shares the cells of one dimension. Those lie together, because
+ * cells are placed in sorted order. */
+static void sum_entities(Rollup *rollup, int dimension) {
+    for (guint i = 0, count = rollup->sorted->len; i < count; i++) {
+        const Series *part = rollup->sorted->pdata[i];
+        if (part->dimension != dimension)
+            continue;
+        Series *whole = series_for(rollup, (Series){part->entity, NULL, WHOLE_ENTITY});
+        whole->first_cell = whole->cell_count ? whole->first_cell : part->first_cell;
+        whole->cell_count += part->cell_count;
+        whole->window_rows += part->window_rows;
+        whole->history_rows += part->history_rows;
+    }
+    g_ptr_array_sort_values(rollup->sorted, by_entity_and_segment);
+}
+
 Rollup *rollup_fetch(const Scan *scan, GError **error) {
-    g_autofree char *sql = queries_rollup(scan);
+    int summed = find_summed_dimension(scan);
+    g_autofree char *sql = queries_rollup(scan, summed == WHOLE_ENTITY);
     g_autoptr(Result) result = scan_query(scan, sql, error);
     if (!result)
         return NULL;
@@ -193,12 +232,14 @@ Rollup *rollup_fetch(const Scan *scan, GError **error) {
                          "out those that are ids.",
                          MOST_SERIES / 1000000);
     g_ptr_array_sort_values(rollup->sorted, by_entity_and_segment);
+    index_cells(rollup, result, owners);
+    if (summed != WHOLE_ENTITY)
+        sum_entities(rollup, summed);
     list_entities(rollup);
     if (rollup->entities->len > MOST_ENTITIES)
         return fail_null(error, ERROR_USAGE,
                          "%s has over %d values. Scan by a coarser column, or add a filter.",
                          scan->by->name, MOST_ENTITIES);
-    index_cells(rollup, result, owners);
     return g_steal_pointer(&rollup);
 }
 
@@ -214,11 +255,17 @@ int rollup_entity_index(const Rollup *rollup, const char *entity) {
 
 void rollup_add(const Rollup *rollup, const Series *series, double *cells) {
     gsize width = rollup->scan->cell_width;
-    for (gsize i = series->first_cell; i < series->first_cell + series->cell_count; i++) {
-        const CellPlace *place = &rollup->places[i];
+    const CellPlace *first = rollup->places + series->first_cell, *end = first + series->cell_count;
+    /* The cells are scattered over the whole result, so all are asked for before any is needed. */
+    for (const CellPlace *place = first; place < end; place++) {
+        const Chunk *chunk = result_chunk(rollup->result, place->chunk);
+        for (guint i = 0; i < width; i++)
+            __builtin_prefetch(numbers_of(chunk, CELL_COLUMN + i) + place->row);
+    }
+    for (const CellPlace *place = first; place < end; place++) {
         double cell[MAX_CELL_WIDTH];
-        rollup_read_cell(rollup->scan, rollup->result, result_chunk(rollup->result, place->chunk),
-                         place->row, CELL_COLUMN, cell);
+        rollup_read_cell(rollup->scan, result_chunk(rollup->result, place->chunk), place->row,
+                         CELL_COLUMN, cell);
         cells_add(cells + place->period * width, cell, width);
     }
 }

@@ -42,5 +42,4 @@ double *rollup_total(const Rollup *rollup);
 /* For other results that have ages and cells: the period of an age, or -1 for none. */
 int rollup_period(const Rollup *rollup, double age);
 /* Reads the cell that starts at `column`. A measure whose sums are not finite counts as absent. */
-void rollup_read_cell(const Scan *scan, const Result *result, const Chunk *chunk, guint row,
-                      guint column, double *cell);
+void rollup_read_cell(const Scan *scan, const Chunk *chunk, guint row, guint column, double *cell);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define CLUSTERED_SHARE 0.45
+#define FEW_VALUES 16
 
 Moments moments_of(const double *values, gsize count) {
     Moments moments = {0};
@@ -60,7 +61,24 @@ double quantile(double *values, gsize count, double share) {
     return select_rank(values, (gssize)count, (gssize)(share * (double)(count - 1)));
 }
 
+/* An insertion sort with no branch that depends on the values. */
+static void sort_few(double *values, gsize count) {
+    for (gsize i = 1; i < count; i++) {
+        double carried = values[i];
+        for (gsize j = 0; j < i; j++) {
+            double held = values[j];
+            values[j] = MIN(held, carried);
+            carried = MAX(held, carried);
+        }
+        values[i] = carried;
+    }
+}
+
 double median(double *values, gsize count) {
+    if (count <= FEW_VALUES) {
+        sort_few(values, count);
+        return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    }
     double upper = select_rank(values, (gssize)count, (gssize)count / 2);
     double lower = count % 2 ? upper : values[0];
     for (gsize i = 1; count % 2 == 0 && i < count / 2; i++)
