@@ -51,7 +51,7 @@ def cells(
             yield cell, poisson(chance, mean)
 
 
-def events(rate=lambda cell: 1, more=lambda row, chance: {}, seed=1, **shape):
+def events(rate=lambda cell: 1, more=lambda row, chance: {}, seed=2, **shape):
     """One row for each event. `more` adds columns to a row, or replaces some."""
     chance = random.Random(f"rows {seed}")
     rows = []
@@ -80,7 +80,7 @@ def readings(hours, shift=lambda host, minutes_ago: 0, hosts=("a",), seed=1, mem
 
 def write_csv(path, rows):
     with open(path, "w", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], quoting=csv.QUOTE_MINIMAL)
+        writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)
     return path

@@ -10,7 +10,10 @@
 
 /* A JSON string is a YAML string too. Plain words are left bare. */
 static void append_yaml(GString *out, const char *text) {
-    g_autoptr(json_t) quoted = json_text(text);
+    /* The text's own "${" must not start a variable, so its "$" becomes an unset one's default. */
+    g_autoptr(GString) literal = g_string_new(text);
+    g_string_replace(literal, "${", "${:-$}{", 0);
+    g_autoptr(json_t) quoted = json_text(literal->str);
     if (g_regex_match_simple("^(?!null$)[\\w./][\\w./ ()*-]*(?<! )$", text, G_REGEX_DOLLAR_ENDONLY,
                              0))
         g_string_append(out, text);
@@ -46,12 +49,28 @@ static char *describe_sources(const GPtrArray *sources, const char *mission_path
     return g_string_free(out, FALSE);
 }
 
-static const Column *first_time(const Table *table) {
+static gboolean name_matches(const Column *column, const char *pattern) {
+    return g_regex_match_simple(pattern, column->name, G_REGEX_CASELESS, 0);
+}
+
+/* How likely the column is to say when its row happened; 0 if it cannot. */
+static int merit_as_time(const Column *column) {
+    if (column->kind != TYPE_TIME)
+        return column_is_numeric(column) &&
+               name_matches(column, "^(ts|timestamp|epoch)(_ms)?$|_at$");
+    if (name_matches(column, "birth|dob|sign.?up|joined|clos|resol|updat|modif|due|expir|(^|_)end"))
+        return 2;
+    return name_matches(column, "creat|open|start|^(ts|time|timestamp)$") ? 4 : 3;
+}
+
+static const Column *guess_time(const Table *table) {
+    const Column *best = NULL;
     for (guint i = 0; i < table->columns->len; i++) {
-        if (g_array_index(table->columns, Column, i).kind == TYPE_TIME)
-            return &g_array_index(table->columns, Column, i);
+        const Column *column = &g_array_index(table->columns, Column, i);
+        if (merit_as_time(column) > (best ? merit_as_time(best) : 0))
+            best = column;
     }
-    return NULL;
+    return best;
 }
 
 static const Table *choose_table(const Catalog *catalog, ScanSpec *spec, GError **error) {
@@ -60,17 +79,17 @@ static const Table *choose_table(const Catalog *catalog, ScanSpec *spec, GError 
         return NULL;
     for (guint i = 0; !table && i < catalog->tables->len; i++) {
         if (spec->time ? table_find(catalog->tables->pdata[i], spec->time, NULL)
-                       : first_time(catalog->tables->pdata[i]))
+                       : guess_time(catalog->tables->pdata[i]))
             table = catalog->tables->pdata[i];
     }
-    if (!table || (!spec->time && !first_time(table)))
+    if (!table || (!spec->time && !guess_time(table)))
         return fail_null(
             error, ERROR_USAGE,
             "No table has %s. Name the column that says when each row happened, with --time.",
             spec->time ? "that column" : "a date or timestamp column");
     g_set_str(&spec->table, table->name);
     if (!spec->time)
-        spec->time = g_strdup(first_time(table)->name);
+        spec->time = g_strdup(guess_time(table)->name);
     return table;
 }
 
@@ -95,8 +114,7 @@ static const Column *guess_entity(Engine *engine, const Table *table, Cancel *ca
         g_autofree char *pattern = g_strdup_printf("^(%s)([_ ]?(id|name|code))?$", kinds[kind]);
         for (guint i = 0; i < table->columns->len; i++) {
             const Column *column = &g_array_index(table->columns, Column, i);
-            if (g_regex_match_simple(pattern, column->name, G_REGEX_CASELESS, 0) &&
-                has_few_values(engine, table, column, cancel))
+            if (name_matches(column, pattern) && has_few_values(engine, table, column, cancel))
                 return column;
         }
     }

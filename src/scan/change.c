@@ -11,6 +11,8 @@
 #define WHOLE_WINDOW_BONUS 3.0
 #define LASTING_BONUS 1.0
 #define FEWEST_MISSED 2
+#define FAINT_EDGE 0.2
+#define FAINT_EDGE_SIGMAS 5.0
 
 typedef struct {
     double observed, expected, values, variance, chance, scatter, periods;
@@ -115,6 +117,27 @@ static void trim_to_silence(const Track *track, guint *first, guint *last) {
     }
 }
 
+/* Whether a period at one end of a run has little of the change that the other periods have. */
+static gboolean is_faint(const Track *track, guint edge, guint first, guint last) {
+    Sums own = {0}, rest = {0};
+    for (guint t = first; t <= last; t++)
+        add_period(t == edge ? &own : &rest, track, t);
+    if (!track_counts_events(track) || own.expected <= 0 || rest.observed <= rest.expected ||
+        rest.expected <= 0)
+        return FALSE;
+    double due = own.expected * rest.observed / rest.expected;
+    return own.observed - own.expected < FAINT_EDGE * (due - own.expected) &&
+           due - own.observed > FAINT_EDGE_SIGMAS * sqrt(due);
+}
+
+/* The day after a storm is still unusual, but would only water down the storm's figures. */
+static void trim_faint_edges(const Track *track, guint *first, guint *last) {
+    while (*first < *last && is_faint(track, *last, *first, *last))
+        --*last;
+    while (*first < *last && is_faint(track, *first, *first, *last))
+        ++*first;
+}
+
 Change change_find(const Track *track, guint from, guint to) {
     const Timeline *timeline = track->timeline;
     gboolean is_count = track->measure->family == FAMILY_COUNT;
@@ -152,5 +175,6 @@ Change change_find(const Track *track, guint from, guint to) {
         return (Change){from, to};
     if (is_count)
         trim_to_silence(track, &best_first, &best_last);
+    trim_faint_edges(track, &best_first, &best_last);
     return change_over(track, best_first, best_last);
 }

@@ -54,6 +54,7 @@ typedef struct {
     GTimeSpan timeout;
     ScanProgress progress;
     Cancel *cancel;
+    gint queries; /* sent so far; atomic */
 
     const Table *table;
     const Column *time, *by;

@@ -208,8 +208,12 @@ gboolean measures_set(Scan *scan, const json_t *declared, gboolean are_guesses, 
     if (!proposed->len)
         return TRUE;
     g_autofree char *query = queries_sample_arguments(scan, proposed);
-    g_autoptr(Result) sample = scan_query(scan, query, error);
-    if (sample)
-        keep_measures(scan, proposed, sample, are_guesses);
-    return sample != NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Result) sample = scan_query(scan, query, &cause);
+    if (!are_guesses && error_is(cause, ERROR_QUERY))
+        return fail(error, ERROR_USAGE, "A measure fails on some rows. %s", cause->message);
+    if (!sample)
+        return error_forward(error, &cause);
+    keep_measures(scan, proposed, sample, are_guesses);
+    return TRUE;
 }

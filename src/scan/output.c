@@ -82,14 +82,14 @@ json_t *output_scan(const Scan *scan) {
     g_autofree char *newest = clock_format(timeline->newest, timeline->has_times);
     g_autofree char *filter = queries_filter(scan, timeline->history, timeline->periods - 1);
     return json_pack(
-        "{so ss ss ss? ss? ss sI ss so so so so}", "window",
+        "{so ss ss ss? ss? ss sI ss so so so so si}", "window",
         timeline_span(timeline, timeline->history, timeline->periods - 1), "table",
         scan->table->name, "time", scan->time->name, "by", scan->by ? scan->by->name : NULL,
         "baseline", timeline->has_enough_history ? timeline->baseline : NULL, "newest", newest,
         "newest_epoch",
         (json_int_t)(clock_to_instant(&scan->clock, timeline->newest) / G_TIME_SPAN_SECOND),
         "filter", filter, "dimensions", dimensions, "measures", measures, "notes",
-        describe_caveats(scan), "periods", periods);
+        describe_caveats(scan), "periods", periods, "queries", scan->queries);
 }
 
 static json_t *typed_value(const Column *column, const char *value) {

@@ -105,10 +105,9 @@ char *queries_check_measure(const Scan *scan, const Measure *measure) {
     return g_strdup_printf("SELECT (%s), count(*) FROM %s LIMIT 0", measure->sql, scan->table->sql);
 }
 
-/* The scanned rows, each with its age in periods. History is shown as it stood when it was as young
- * as the window is now, so that rows which have had less time to finish are not set against rows
- * which have had more. */
-static void append_aged_rows(GString *out, const Scan *scan, guint first) {
+/* The scanned rows. History is shown as it stood when it was as young as the window is now, so that
+ * rows which have had less time to finish are not set against rows which have had more. */
+static void append_comparable_rows(GString *out, const Scan *scan, guint first) {
     const Timeline *timeline = &scan->timeline;
     g_autofree char *distance = distance_sql(scan);
     g_autoptr(GString) replaced = g_string_new(NULL);
@@ -125,16 +124,20 @@ static void append_aged_rows(GString *out, const Scan *scan, guint first) {
             g_string_append_printf(replaced, "%sCASE WHEN %s THEN %s END AS %s",
                                    replaced->len ? ", " : " REPLACE (", known, name, name);
     }
-    g_string_append_printf(out, "(SELECT *%s%s, (%s // " INT64 ")::SMALLINT AS smew_age",
-                           replaced->str, replaced->len ? ")" : "", distance, timeline->grain);
+    g_string_append_printf(out, "(SELECT *%s%s", replaced->str, replaced->len ? ")" : "");
     append_source(out, scan, first);
     g_string_append_printf(out, "%s)", hidden->str);
 }
 
-/* The aged rows, with the entity, each dimension and each measure's values under fixed names. */
+/* Each row's age in periods, entity, dimensions and measures' values, under fixed names. The
+ * table's own columns come last, so that the engine renames those of them that have the same names.
+ */
 static void append_prepared_rows(GString *out, const Scan *scan, guint first) {
     g_autofree char *by = scan->by ? sql_name(scan->by->name) : g_strdup("NULL::VARCHAR");
-    g_string_append_printf(out, "(SELECT *, %s AS smew_entity", by);
+    g_autofree char *distance = distance_sql(scan);
+    g_string_append_printf(out,
+                           "(SELECT (%s // " INT64 ")::SMALLINT AS smew_age, %s AS smew_entity",
+                           distance, scan->timeline.grain, by);
     for (guint i = 0; i < scan->dimension_count; i++)
         g_string_append_printf(out, ", %s AS smew_d%u", scan->dimensions[i].sql, i);
     for (guint i = 1; i < scan->measure_count; i++) {
@@ -142,12 +145,12 @@ static void append_prepared_rows(GString *out, const Scan *scan, guint first) {
         if (measure->argument)
             g_string_append_printf(out, ", (%s)::DOUBLE AS smew_x%u", measure->argument, i);
         if (measure->log_scale > 0)
-            g_string_append_printf(out,
-                                   ", sign(smew_x%u) * ln(1 + abs(smew_x%u) / %.9e) AS smew_z%u", i,
-                                   i, measure->log_scale, i);
+            g_string_append_printf(
+                out, ", sign((%s)::DOUBLE) * ln(1 + abs((%s)::DOUBLE) / %.9e) AS smew_z%u",
+                measure->argument, measure->argument, measure->log_scale, i);
     }
-    g_string_append(out, " FROM ");
-    append_aged_rows(out, scan, first);
+    g_string_append(out, ", * FROM ");
+    append_comparable_rows(out, scan, first);
     g_string_append(out, ") AS smew_rows");
 }
 
@@ -222,10 +225,10 @@ char *queries_pair_screen(const Scan *scan, guint first, double ratio) {
     append_grouped_dimension(sql, scan, paired, FALSE);
     append_grouped_dimension(sql, scan, paired, TRUE);
     guint window = scan->timeline.periods - scan->timeline.history;
-    g_string_append_printf(
-        sql,
-        ", count(CASE WHEN smew_age < %u THEN 1 END) AS inside, count(*) - inside AS earlier FROM ",
-        window);
+    g_string_append_printf(sql,
+                           ", count(CASE WHEN smew_age < %u THEN 1 END) AS inside, count(*) - "
+                           "count(CASE WHEN smew_age < %u THEN 1 END) AS earlier FROM ",
+                           window, window);
     append_prepared_rows(sql, scan, first);
     g_autofree char *score =
         g_strdup_printf("abs(sqrt(inside + 0.375) - sqrt(earlier * %.9e + 0.375))", ratio);

@@ -46,6 +46,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
 
 Result *scan_query(const Scan *scan, const char *sql, GError **error) {
     Query query = {sql, .timeout = scan->timeout, .bulk = TRUE, .pack_numbers = TRUE};
+    g_atomic_int_inc(&((Scan *)scan)->queries);
     return scan->engine->query(scan->engine, &query, scan->cancel, error);
 }
 
@@ -55,13 +56,16 @@ static gboolean begin(const Scan *scan, Stage stage, GError **error) {
     return cancel_check(scan->cancel, error);
 }
 
-/* Whole numbers count from 1970, in the unit that makes them recent. */
-static char *epoch_sql(const Scan *scan, const char *name, GError **error) {
+/* Numbers are dates such as 20240331, or count from 1970 in the unit that makes them recent. */
+static char *numeric_time_sql(Scan *scan, const char *name, GError **error) {
     g_autofree char *sql =
         g_strdup_printf("SELECT median(%s)::DOUBLE FROM (FROM %s WHERE %s > 0 LIMIT 999)", name,
                         scan->table->sql, name);
     g_autoptr(Result) result = scan_query(scan, sql, error);
     double size = result ? result_number(result, 0, 0) : 0;
+    if (size > 19000000 && size < 22000000)
+        return g_strdup_printf("try_strptime(%s::BIGINT::VARCHAR, '%%Y%%m%%d')", name);
+    scan->clock.is_instant = TRUE;
     if (size > 1e8)
         return g_strdup_printf("to_timestamp(%s / %.0f)", name,
                                pow(1000, floor(log10(size / 1e8) / 3)));
@@ -83,11 +87,13 @@ static gboolean set_clock(Scan *scan, const Catalog *catalog, GError **error) {
     if (!clock->zone)
         clock->zone = g_time_zone_new_local();
     g_autofree char *name = sql_name(time->name);
-    clock->is_instant = column_is_numeric(time) || g_str_has_suffix(time->type, "WITH TIME ZONE");
+    clock->is_instant = g_str_has_suffix(time->type, "WITH TIME ZONE");
     if (column_is_numeric(time))
-        clock->sql = epoch_sql(scan, name, error);
-    else if (time->kind == TYPE_TIME || time->kind == TYPE_TEXT)
-        clock->sql = g_strconcat(name, time->kind == TYPE_TEXT ? "::TIMESTAMP" : "", NULL);
+        clock->sql = numeric_time_sql(scan, name, error);
+    else if (time->kind == TYPE_TIME)
+        clock->sql = g_strdup(name);
+    else if (time->kind == TYPE_TEXT)
+        clock->sql = g_strdup_printf("nullif(%s, '')::TIMESTAMP", name);
     else
         error_set(error, ERROR_USAGE, "%s is of type %s. Choose a date or timestamp column.",
                   time->name, time->type);
@@ -107,7 +113,20 @@ static gboolean find_columns(Scan *scan, GError **error) {
         spec->table ? catalog_find(catalog, spec->table, error) : catalog->tables->pdata[0];
     return scan->table && (scan->time = table_find(scan->table, spec->time, error)) &&
            (!spec->by || (scan->by = table_find(scan->table, spec->by, error))) &&
+           (scan->by != scan->time ||
+            fail(error, ERROR_USAGE,
+                 "%s is the time column. Scan by another, such as a customer or region.",
+                 spec->by)) &&
            set_clock(scan, catalog, error);
+}
+
+/* A stray bracket would free the filter from the conditions that the scan puts around it. */
+static gboolean check_filter(const char *where, GError **error) {
+    g_autoptr(GArray) tokens = sql_tokenize(where ? where : "");
+    int depth = 0;
+    for (const Token *token = (const Token *)tokens->data; token->length && depth >= 0; token++)
+        depth += token_is(token, "(") - token_is(token, ")");
+    return !depth || fail(error, ERROR_USAGE, "The brackets in the scan's where do not match.");
 }
 
 static gboolean find_window(Scan *scan, GError **error) {
@@ -206,9 +225,9 @@ json_t *scan_run(Engine *engine, const ScanSpec *spec, GTimeSpan timeout, ScanPr
     g_autoptr(Scan) scan = g_new(Scan, 1);
     *scan = (Scan){engine,   spec,   timeout,
                    progress, cancel, .end_times = g_array_new(FALSE, FALSE, sizeof(EndTime))};
-    if (!begin(scan, FIND_WINDOW, error) || !find_columns(scan, error) ||
-        !find_window(scan, error) || !begin(scan, CHOOSE, error) || !choose_columns(scan, error) ||
-        !begin(scan, ROLL_UP, error))
+    if (!begin(scan, FIND_WINDOW, error) || !check_filter(spec->where, error) ||
+        !find_columns(scan, error) || !find_window(scan, error) || !begin(scan, CHOOSE, error) ||
+        !choose_columns(scan, error) || !begin(scan, ROLL_UP, error))
         return NULL;
     g_autoptr(PairScreen) screen = pair_screen_start(scan);
     g_autoptr(Rollup) rollup = rollup_fetch(scan, error);
