@@ -1,4 +1,8 @@
-"""What the scan finds, and the traps that it must not fall into."""
+"""What the scan finds, and the traps that it must not fall into.
+
+By design about one quiet entity in twenty gets a finding. So a change to the method can fail a test
+here by chance: bench/scan_accuracy.py tells whether it did real harm.
+"""
 
 import random
 from datetime import timedelta
@@ -63,7 +67,9 @@ def daily_totals(rate=lambda cell: 1, **shape):
     ids=["burst", "rise", "drop", "gone", "hotspot", "surge", "zero"],
 )
 def test_a_change_in_rows_is_found_once(smew, days, factor, ages, segment, kind, span):
-    result = scan(smew, events(north(factor, ages, **segment), days=days))
+    regions = {"north": 200, "south": 15}
+    rows = events(north(factor, ages, **segment), days=days, regions=regions, seed=3)
+    result = scan(smew, rows)
     assert gists(result) == [("north", kind, "count", segment)]
     finding = only(smew, result)
     assert dates(result["window"]) == WEEK and dates(finding) == span

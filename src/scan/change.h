@@ -20,7 +20,7 @@ typedef struct {
 Change change_over(const Track *track, guint first, guint last);
 
 /* The run within these periods that departs most. Its direction is 0 if there is none. */
-Change change_find(const Track *track, guint first, guint last);
+Change change_find(const Track *track, guint from, guint to);
 
 static inline guint change_overlap(const Change *a, const Change *b) {
     guint first = MAX(a->first, b->first), last = MIN(a->last, b->last);

@@ -26,7 +26,7 @@ static double lean(const Timeline *timeline, const Share *share, guint first, gu
 }
 
 static int last_lean(const Timeline *timeline, const Share *share) {
-    guint last = timeline->periods - 1;
+    guint last = timeline_last(timeline);
     double excess = lean(timeline, share, last, last) + lean(timeline, share, last - 1, last) +
                     lean(timeline, share, timeline->history, last);
     return (excess > 0) - (excess < 0);
@@ -34,7 +34,7 @@ static int last_lean(const Timeline *timeline, const Share *share) {
 
 /* An incident is a step. Unfinished rows make a slope that steepens right up to the end. */
 static int ramp(const Timeline *timeline, const Share *share) {
-    guint last = timeline->periods - 1, steps = 0;
+    guint last = timeline_last(timeline), steps = 0;
     gboolean is_steep = TRUE;
     double later = lean(timeline, share, last, last);
     double latest = later, usual = share->events[last] / MAX(share->rows[last], 1) - later;
@@ -62,7 +62,7 @@ static void read_share(Share *share, const Scan *scan, const double *events, gui
 
 static void mark_measure(const Scan *scan, Measure *measure, const double *cells) {
     const Timeline *timeline = &scan->timeline;
-    Share share;
+    Share share = {0};
     if (measure->is_censored && !measure->reads_status)
         return;
     if (measure->family == FAMILY_SHARE) {
@@ -102,7 +102,7 @@ static void mark_dimension(const Scan *scan, Dimension *dimension, GHashTable *v
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, values);
     for (gpointer value, value_cells; g_hash_table_iter_next(&iterator, &value, &value_cells);) {
-        Share share;
+        Share share = {0};
         read_share(&share, scan, value_cells, 0, cells, 0);
         g_autofree char *key = value_key(value);
         gboolean is_pending = g_hash_table_contains(dimension->pending, key);

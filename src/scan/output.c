@@ -42,7 +42,7 @@ static json_t *describe_caveats(const Scan *scan) {
     if (timeline->newest < timeline->end - timeline->grain)
         add_note(notes, "The data ends before the window does.");
     if (timeline->unseen > timeline->grain / 8 && timeline->grain >= G_TIME_SPAN_HOUR &&
-        timeline->rows[timeline->periods - 1] >= 20)
+        timeline->rows[timeline_last(timeline)] >= 20)
         add_note(notes, "The last %s may be partial, so earlier ones were cut at the same time.",
                  period);
     if (timeline->last_is_thin)

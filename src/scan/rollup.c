@@ -124,7 +124,7 @@ static Series *series_of_row(Rollup *rollup, const Chunk *chunk, guint row) {
 
 /* Returns each row's series, or NULL for a row outside the timeline. */
 static Series **group_rows(Rollup *rollup, const Result *result) {
-    Series **owners = g_new(Series *, result_row_count(result) + 1), **owner = owners;
+    Series **owners = g_new0(Series *, result_row_count(result) + 1), **owner = owners;
     for (guint c = 0; c < result_chunk_count(result) && rollup->sorted->len <= MOST_SERIES; c++) {
         const Chunk *chunk = result_chunk(result, c);
         for (guint row = 0; row < chunk->rows; row++, owner++) {

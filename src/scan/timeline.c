@@ -223,7 +223,7 @@ static double usual_rows(const Timeline *timeline, const Extent *extent, GTimeSp
 }
 
 static void judge_last_period(Timeline *timeline, const Extent *extent) {
-    double rows = timeline->rows[timeline->periods - 1];
+    double rows = timeline->rows[timeline_last(timeline)];
     double whole = usual_rows(timeline, extent, timeline->grain);
     double so_far = usual_rows(timeline, extent, timeline->grain - timeline->unseen);
     if (timeline->newest >= timeline->end || timeline->newest < timeline->end - timeline->grain)

@@ -50,6 +50,12 @@ GTimeSpan timeline_bucket_width(GTimeSpan window);
 gboolean timeline_build(Timeline *timeline, const GArray *buckets, const char *window,
                         const char *until, gint64 now, GError **error);
 
+/* The window's last period. */
+static inline guint timeline_last(const Timeline *timeline) {
+    g_assert(timeline->periods > 0 && timeline->periods <= MAX_PERIODS);
+    return timeline->periods - 1;
+}
+
 /* How many periods before the window's last one this period is. */
 static inline gint64 timeline_age(const Timeline *timeline, guint period) {
     return (timeline->end - timeline->start[period]) / timeline->grain - 1;

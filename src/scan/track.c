@@ -71,7 +71,8 @@ static void estimate_value_variance(Track *track, const Scan *scan, const TrackS
     double parent_df = source->parent && !is_regular && track->measure->family == FAMILY_MEAN
                            ? PARENT_VARIANCE_DF
                            : 0;
-    double pooled = own * own_df + (parent_df ? parent_df * source->parent->value_variance : 0);
+    double pooled =
+        own * own_df + (source->parent ? parent_df * source->parent->value_variance : 0);
     /* A constant is not known to be one to the last digit. */
     double floor = pow(0.002 * magnitude / MAX(values, 1), 2) + 1e-24;
     track->value_variance = MAX(pooled / MAX(own_df + parent_df, 1), floor);
