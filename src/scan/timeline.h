@@ -10,6 +10,8 @@
 #define MAX_PERIODS 720
 #define MAX_BLOCKS 40
 #define MAX_SLOTS 96
+/* Two weeks, less the part days at either end of an export. */
+#define FEWEST_HISTORY_DAYS 12
 
 /* The rows of the whole table in one small stretch of time. */
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     GTimeSpan grain;
     guint periods, history; /* so the window has periods - history */
     guint blocks, block_length, slots;
+    guint fewest_periods; /* of history, that say what is usual */
     gint64 start[MAX_PERIODS];
     guint8 block[MAX_PERIODS], slot[MAX_PERIODS];
 
@@ -46,6 +49,12 @@ GTimeSpan timeline_bucket_width(GTimeSpan window);
 /* `buckets` is oldest first, and not empty. `window` and `until` are as in ScanSpec. */
 gboolean timeline_build(Timeline *timeline, const GArray *buckets, const char *window,
                         const char *until, gint64 now, GError **error);
+
+/* The window's last period. */
+static inline guint timeline_last(const Timeline *timeline) {
+    g_assert(timeline->periods > 0 && timeline->periods <= MAX_PERIODS);
+    return timeline->periods - 1;
+}
 
 /* How many periods before the window's last one this period is. */
 static inline gint64 timeline_age(const Timeline *timeline, guint period) {
