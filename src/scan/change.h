@@ -13,12 +13,14 @@ typedef struct {
      * a drop, or the difference of a mean. */
     double effect;
     double error; /* the standard error of a mean's effect */
+    gboolean
+        breaks_schedule; /* rows that always came did not, which is news however few they are */
 } Change;
 
 Change change_over(const Track *track, guint first, guint last);
 
 /* The run within these periods that departs most. Its direction is 0 if there is none. */
-Change change_find(const Track *track, guint first, guint last);
+Change change_find(const Track *track, guint from, guint to);
 
 static inline guint change_overlap(const Change *a, const Change *b) {
     guint first = MAX(a->first, b->first), last = MIN(a->last, b->last);
