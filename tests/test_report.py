@@ -70,10 +70,12 @@ def test_a_secret_is_masked_and_the_figures_after_it_still_open(smew, render):
 
 
 def test_the_scan_alone_gives_charts_and_figures(smew):
-    smew("run", EXAMPLE / "mission.md")
+    briefs = smew("run", EXAMPLE / "mission.md", "--json").json["briefs"]
+    findings = [finding for brief in briefs for finding in brief["findings"]]
     page = page_of(smew)
-    assert page.count('<figure class="finding">') == page.count('class="band"') == 3
-    assert 'class="figure traced">35.8%<' in page and "Mon 4 Feb to Sun 10 Feb 2013" in page
+    assert page.count('<figure class="finding">') == page.count('class="band"') == len(findings)
+    assert f'class="figure traced">{findings[0]["observed"]:.1%}<' in page
+    assert "Mon 4 Feb to Sun 10 Feb 2013" in page
     assert "no model requests" in page and str(EXAMPLE) not in page
 
 

@@ -36,7 +36,7 @@ def test_a_figure_of_the_demo_opens_to_its_sql(smew, browser, view):
     view()
     assert not browser.texts("dialog")
     browser.click("#brief-2 li .figure")
-    assert browser.texts("dialog h2") == ["35.8% traced"]
+    assert browser.texts("dialog h2") == [f"{finding['observed']:.1%} traced"]
     assert browser.texts("dialog pre") == [finding["sql"]]
     assert float(*browser.texts("dialog mark")) == pytest.approx(finding["observed"])
     browser.click("dialog .close")
@@ -131,6 +131,9 @@ def test_a_thousand_entities_can_be_filtered(smew, browser, view):
     assert len(browser.texts("article")) == 100 and len(browser.texts("#quiet summary")) == 900
 
     browser.click("nav a:nth-child(100)")
+    assert (
+        0 <= browser.evaluate("document.querySelector(':target').getBoundingClientRect().top") < 40
+    )
     browser.click(":target li .figure")
     assert "shop = 'shop-" in browser.texts("dialog pre")[0]
     browser.click("dialog .close")

@@ -142,11 +142,19 @@ function openFigure(button) {
   }
 }
 
+// The briefs just above take their true heights first, or they would shift it after the jump.
+function prepareJump(brief) {
+  brief.open = true;
+  const articles = [...document.querySelectorAll("article:not([hidden])")];
+  const end = articles.indexOf(brief) + 1 || articles.length;
+  for (const near of articles.slice(Math.max(end - 8, 0), end)) near.classList.add("near");
+}
+
 document.addEventListener("click", ({ target }) => {
   const figure = target.closest("button.figure");
   const entry = target.closest(".entries a");
   if (figure) openFigure(figure);
-  else if (entry) document.getElementById(entry.hash.slice(1)).open = true;
+  else if (entry) prepareJump(document.getElementById(entry.hash.slice(1)));
   else if (target === dialog || target.closest(".close")) dialog.close();
 });
 
