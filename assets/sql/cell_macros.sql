@@ -1,5 +1,5 @@
 -- How the text of a CSV or JSON cell is recognised and read. The names of the forms are those in
--- csv_survey.c. The plainest forms are tried first, since most cells have one.
+-- cell_survey.c. The plainest forms are tried first, since most cells have one.
 
 -- Not IN, which DuckDB would turn into a join over every cell.
 CREATE OR REPLACE TEMP MACRO is_placeholder(v) AS list_contains([

@@ -3,6 +3,8 @@
 #include "base/error.h"
 
 #define ROUNDING 1e-9
+/* While no price is known, a request that hangs holds the next one back for this long. */
+#define PATIENCE (30 * G_TIME_SPAN_SECOND)
 /* The requests that a conversation is taken to need, until one has ended. */
 #define ASSUMED_LENGTH 5
 
@@ -10,6 +12,7 @@ struct Budget {
     GMutex lock;
     GCond changed;
     double limit, spent, reserved;
+    gint64 last_sent;
     guint in_flight, open_conversations, longest_conversation;
     gboolean length_is_known;
     gboolean answered;   /* a reply has shown what requests cost, or that the server won't say */
@@ -39,7 +42,8 @@ static gboolean fits(const Budget *budget, double amount) {
 }
 
 static gboolean may_send(const Budget *budget, const BudgetClaim *claim, double cost) {
-    if (!budget->answered && budget->in_flight)
+    if (!budget->answered && budget->in_flight &&
+        g_get_monotonic_time() - budget->last_sent < PATIENCE)
         return FALSE;
     /* A new conversation leaves room for the open ones to finish, so that the last of the money
      * buys whole briefs and not the first halves of many. */
@@ -62,6 +66,7 @@ gboolean budget_reserve(Budget *budget, BudgetClaim *claim, gsize request_bytes,
     }
     budget->open_conversations += !claim->open;
     budget->in_flight++;
+    budget->last_sent = g_get_monotonic_time();
     budget->reserved += cost;
     *claim = (BudgetClaim){TRUE, claim->requests, request_bytes, cost};
     return TRUE;

@@ -193,11 +193,23 @@ static void append_context(GString *out, const json_t *finding, gboolean for_rea
         g_string_append(out, " Continuing from the previous brief.");
 }
 
+/* A model needs the dates for its SQL, and the weekdays for its prose. */
+static void append_iso_dates(GString *out, const json_t *span) {
+    const char *start = json_get_string(span, "start"), *end = json_get_string(span, "end");
+    const char *format = strchr(start, 'T') ? "%a %F %R" : "%a %F";
+    append_moment(out, start, format);
+    if (!g_str_equal(start, end))
+        append_moment(g_string_append(out, " to "), end, format);
+}
+
 static void append_gist(GString *out, const json_t *finding, gboolean for_reader) {
     g_string_append(out, for_reader ? "**" : "");
     append_headline(out, finding, for_reader);
     g_string_append(out, for_reader ? "**, " : ", ");
-    findings_append_dates(out, finding, FALSE);
+    if (for_reader)
+        findings_append_dates(out, finding, FALSE);
+    else
+        append_iso_dates(out, finding);
 
     g_string_append(out, ": ");
     if (has_kind(finding, "new")) {

@@ -9,8 +9,6 @@
 #define MAD_TO_SIGMA 1.4826
 /* A silence in which this many rows were due is no accident. */
 #define TELLING_SILENCE 12
-/* Among many segments, some show a weekly pattern of their own by luck. */
-#define OWN_SEASON_EVIDENCE 2.0
 #define TREND_EVIDENCE 6.0 /* the squared t at which a trend starts to count */
 
 /* Both kinds of track are fitted as a rate for each unit of exposure: events as a multiple of the
@@ -165,7 +163,6 @@ static void fit_season(Fit *fit) {
     double df = fit->kept_count - fit->slots_used;
     double noise = df >= 3 ? MAX(within / df, fit->multiplies ? fit->rate / 2 : 0) : INFINITY;
     fit->period_noise = noise;
-    noise *= fit->track->depth == DEPTH_SEGMENT ? OWN_SEASON_EVIDENCE : 1;
     fit->season_trust = between > 0 ? MAX(0, 1 - (fit->slots_used - 1) * noise / between) : 0;
     for (guint s = 0; s < fit->slots; s++) {
         fit->season[s] = fit->rate + fit->season_trust * (fit->season[s] - fit->rate);
@@ -217,7 +214,10 @@ static void fit_trend(Fit *fit) {
 
 static double trend_at(const Fit *fit, double level, double block) {
     double value = level + fit->slope * (block - fit->centre);
-    return fit->multiplies ? MAX(value, level / 3) : value;
+    /* A falling line must not take what has always been positive below zero. */
+    gboolean is_own_level = fit->multiplies || (fit->track->depth == DEPTH_TABLE && level > 0 &&
+                                                fit->track->measure->log_scale > 0);
+    return is_own_level ? MAX(value, level / 3) : value;
 }
 
 static void set_expected(const Fit *fit, guint t, double level) {

@@ -9,10 +9,6 @@ static void fit_baselines(Baselines *baselines, const Scan *scan, const Baseline
         const Measure *measure = &scan->measures[m];
         track_fit(&baselines->tested[m], scan, measure,
                   &(TrackSource){baselines->cells, parent ? &parent->tested[m] : NULL});
-        if (measure->log_scale > 0)
-            track_fit(&baselines->shown[m], scan, measure,
-                      &(TrackSource){baselines->cells, parent ? &parent->shown[m] : NULL,
-                                     .as_shown = TRUE});
     }
 }
 

@@ -16,7 +16,7 @@ typedef enum { ALONE, BESIDE_REST, TEST_MODE_COUNT } TestMode;
 /* Each measure's baseline for one set of rows, which its parts start from. */
 typedef struct {
     double *cells;
-    Track tested[MAX_MEASURES], shown[MAX_MEASURES];
+    Track tested[MAX_MEASURES];
 } Baselines;
 
 /* What the whole table says, for all entities to lean on. */

@@ -20,9 +20,8 @@ static void shown_track(const Judge *judge, const Subject *subject, Track *track
         judge_fit(judge, subject, ALONE, track);
         return;
     }
-    const Baselines *parent = subject->segment.count ? &judge->whole : &judge->norms->table;
-    track_fit(track, judge->scan, measure,
-              &(TrackSource){subject->cells, &parent->shown[subject->measure], .as_shown = TRUE});
+    /* With no parent: its swings, added to a much smaller mean, could make a duration negative. */
+    track_fit(track, judge->scan, measure, &(TrackSource){subject->cells, .as_shown = TRUE});
 }
 
 void judge_figure(const Judge *judge, const Subject *subject, guint first, guint last,

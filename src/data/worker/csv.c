@@ -1,10 +1,10 @@
 #include "data/worker/csv.h"
 
 #include "base/error.h"
-#include "data/worker/csv_encoding.h"
+#include "data/worker/cell_types.h"
 #include "data/worker/csv_layout.h"
 #include "data/worker/csv_rows.h"
-#include "data/worker/csv_types.h"
+#include "data/worker/encoding.h"
 
 #define TOTAL_LABEL "^((grand )?totals?|sum|summe|gesamt|totale|totaal|итого|合計|合计):?$"
 
@@ -125,5 +125,5 @@ gboolean csv_load(duckdb_connection connection, const Source *source, GError **e
     g_autofree CellColumn *columns = g_new0(CellColumn, layout.names->len);
     for (guint i = 0; i < layout.names->len; i++)
         columns[i].name = layout.names->pdata[i];
-    return csv_types_apply(connection, source, columns, layout.names->len, error);
+    return cell_types_apply(connection, source, columns, layout.names->len, error);
 }

@@ -5,8 +5,8 @@
 #include "data/source.h"
 #include "data/sql_text.h"
 #include "data/worker/csv.h"
-#include "data/worker/csv_json.h"
 #include "data/worker/guard.h"
+#include "data/worker/json_file.h"
 
 #include <errno.h>
 #include <unistd.h>

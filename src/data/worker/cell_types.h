@@ -15,5 +15,5 @@ typedef struct {
 
 /* Replaces the temporary table cells(place, c0, c1, ...) with the source's table. `place` is a
  * row's line in a CSV file, or its number in a JSON file. */
-gboolean csv_types_apply(duckdb_connection connection, const Source *source,
-                         const CellColumn *columns, guint count, GError **error);
+gboolean cell_types_apply(duckdb_connection connection, const Source *source,
+                          const CellColumn *columns, guint count, GError **error);

@@ -1,9 +1,9 @@
-#include "data/worker/csv_json.h"
+#include "data/worker/json_file.h"
 
 #include "base/error.h"
 #include "data/sql_text.h"
-#include "data/worker/csv_encoding.h"
-#include "data/worker/csv_types.h"
+#include "data/worker/cell_types.h"
+#include "data/worker/encoding.h"
 
 #include <glib/gstdio.h>
 
@@ -66,7 +66,7 @@ static gboolean apply_types(duckdb_connection connection, const Source *source, 
         g_ptr_array_add(expressions, nested);
         columns[count++] = (CellColumn){key, kind_of(structure), nested};
     }
-    return csv_types_apply(connection, source, columns, count, error);
+    return cell_types_apply(connection, source, columns, count, error);
 }
 
 static void append_pointer(GString *out, const char *key) {

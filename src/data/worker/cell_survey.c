@@ -1,4 +1,4 @@
-#include "data/worker/csv_survey.h"
+#include "data/worker/cell_survey.h"
 
 #include "assets.h"
 #include "base/text.h"
@@ -139,7 +139,7 @@ static gboolean survey_tail(duckdb_connection connection, GArray *surveys, GErro
     return TRUE;
 }
 
-GArray *csv_survey(duckdb_connection connection, guint count, GError **error) {
+GArray *cell_survey(duckdb_connection connection, guint count, GError **error) {
     g_autoptr(GArray) surveys = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Survey)), count);
     g_array_set_clear_func(surveys, survey_clear);
     if (!duck_run(connection, error, "%s", asset_sql_cell_macros_sql) ||

@@ -1,9 +1,9 @@
-#include "data/worker/csv_types.h"
+#include "data/worker/cell_types.h"
 
 #include "base/error.h"
 #include "base/text.h"
 #include "data/sql_text.h"
-#include "data/worker/csv_survey.h"
+#include "data/worker/cell_survey.h"
 
 enum { BIGINT_DIGITS = 18, WIDEST_DIGITS = 38 };
 /* A double holds any number of 15 digits, and is never written with more than 17. */
@@ -243,9 +243,9 @@ static Conventions find_conventions(const Source *source, const CellColumn *colu
     return file;
 }
 
-gboolean csv_types_apply(duckdb_connection connection, const Source *source,
-                         const CellColumn *columns, guint count, GError **error) {
-    g_autoptr(GArray) surveys = csv_survey(connection, count, error);
+gboolean cell_types_apply(duckdb_connection connection, const Source *source,
+                          const CellColumn *columns, guint count, GError **error) {
+    g_autoptr(GArray) surveys = cell_survey(connection, count, error);
     if (!surveys || !keep_as_text(source, columns, surveys, error))
         return FALSE;
     Conventions file = find_conventions(source, columns, surveys);

@@ -1,4 +1,4 @@
-#include "data/worker/csv_encoding.h"
+#include "data/worker/encoding.h"
 
 #include "base/error.h"
 

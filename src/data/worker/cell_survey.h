@@ -45,7 +45,7 @@ typedef struct {
 } Survey;
 
 /* A Survey for each of the `count` columns of the table `cells`. */
-GArray *csv_survey(duckdb_connection connection, guint count, GError **error);
+GArray *cell_survey(duckdb_connection connection, guint count, GError **error);
 
 /* Whether the column has values, and each has one of these forms. */
 gboolean survey_is_all(const Survey *survey, guint forms);
