@@ -7,7 +7,7 @@ CMAKE := PATH="$$PATH:$(DEPS)/build/bin" "$(DEPS)/build/bin/cmake"
 PYTHON := "$(DEPS)/test/bin/python"
 C_FILES = $(shell find src tests -name '*.[ch]')
 
-.PHONY: all demo test test-sanitized bench-scan lint format clean compiler
+.PHONY: all demo test test-sanitized bench-scan bench-figures lint format clean compiler
 .DELETE_ON_ERROR:
 
 all: compiler .deps/build.done $(if $(findstring $(DEPS),$(DUCKDB_ROOT)),.deps/duckdb.done)
@@ -29,6 +29,9 @@ test-sanitized:
 bench-scan: all .deps/test-pip.done
 	$(PYTHON) bench/scan_accuracy.py --smew $(BUILD)/smew $(if $(REAL),--real "$(REAL)") $(BENCH_FLAGS)
 	$(PYTHON) bench/scan_speed.py --smew $(BUILD)/smew $(if $(MILLIONS),--millions $(MILLIONS))
+
+bench-figures: all .deps/test-pip.done
+	$(PYTHON) bench/figure_accuracy.py --smew $(BUILD)/smew $(BENCH_FLAGS)
 
 lint: all .deps/lint.done
 	.deps/lint/bin/clang-format --dry-run --Werror $(C_FILES)

@@ -68,6 +68,7 @@ def test_right_figures_are_traced(check, answer, figures):
         ("There were 3,239 cancellations at JFK and 3,153 at LGA.", "3,239"),
         ("LaGuardia cancelled 3,239.", "3,239"),
         ("## JFK\n\n- 3,239 cancelled", "3,239"),
+        ("JFK did worst. A full 3,239 were cancelled.", "3,239"),
         ("| Airport | Cancelled |\n|---|---|\n| JFK | 3,239 |\n| LGA | 3,153 |", "3,239"),
         ("```\nJFK  3239\n```", "3239"),
     ],
@@ -106,6 +107,23 @@ def test_dates_identifiers_and_the_users_numbers_are_no_figures(check):
 )
 def test_a_constant_from_the_models_own_query_is_untraced(check, queries):
     assert check("There were 34 million (Out[1]).", *queries) == {"34 million": "untraced"}
+
+
+@pytest.mark.parametrize("expression", ["count(*) / count(*) * 100", "max(flights) * 0 + 100"])
+def test_an_everyday_number_is_untraced_once_the_data_is_cancelled(check, expression):
+    assert check("It is 100.", f"SELECT {expression} FROM airports") == {"100": "untraced"}
+
+
+def test_a_column_can_name_its_row(check):
+    query = "PIVOT (SELECT airport, flights FROM airports) ON airport IN ('EWR', 'JFK') "
+    query += "USING sum(flights)"
+    assert check("EWR had 120,835.", query) == {"120,835": "traced"}
+    assert check("JFK had 120,835.", query) == {"120,835": "untraced"}
+
+
+def test_a_code_from_the_querys_filter_is_no_figure(check):
+    query = "SELECT count(*) FROM airports WHERE bytes = 0 OR cancelled > 0"
+    assert check("With bytes = 0 included, there are 3.", query) == {"3": "traced"}
 
 
 def test_a_value_that_a_filter_also_names_is_still_the_datas(check):

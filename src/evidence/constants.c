@@ -165,6 +165,36 @@ static void find_expressions(Search *search, const GArray *tokens) {
     }
 }
 
+static gboolean are_same_tokens(const Token *a, const Token *b, gsize count) {
+    for (gsize i = 0; i < count; i++) {
+        if (a[i].length != b[i].length ||
+            g_ascii_strncasecmp(a[i].start, b[i].start, a[i].length) != 0)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* x * 0, x - x or x / x, after which even the everyday numbers are suspect. */
+static gboolean cancels_data(const GArray *tokens) {
+    const Token *all = (const Token *)tokens->data;
+    for (gsize i = 1; i + 1 < tokens->len; i++) {
+        if (token_is(&all[i], "*") && (token_is(&all[i + 1], "0") || token_is(&all[i - 1], "0")))
+            return TRUE;
+        if (!token_is_any(&all[i], (const char *[]){"-", "/", NULL}))
+            continue;
+        for (gsize length = 1; length <= MIN(i, 12) && i + length < tokens->len; length++) {
+            const Token *next = &all[i + length + 1];
+            gboolean is_whole =
+                all[i + 1].kind == TOKEN_WORD &&
+                !token_is_any(next, (const char *[]){"(", ".", "over", "filter", NULL}) &&
+                (length == i || !token_is(&all[i - length - 1], "."));
+            if (is_whole && are_same_tokens(&all[i - length], &all[i + 1], length))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 /* Whether it, or a handle that it reads, names a table. */
 static gboolean search_handle(Search *search, const Handle *handle, const Catalog *catalog) {
     gpointer known;
@@ -173,6 +203,9 @@ static gboolean search_handle(Search *search, const Handle *handle, const Catalo
     g_autoptr(GArray) tokens = sql_tokenize(handle->sql);
     find_literals(search, tokens);
     find_expressions(search, tokens);
+    static const double everyday[] = {0, 1, 100};
+    for (gsize i = 0; i < G_N_ELEMENTS(everyday) && cancels_data(tokens); i++)
+        add(search, CONSTANT_VALUE, everyday[i], NULL);
     gboolean reads_table = token_is((const Token *)tokens->data, "show");
     for (guint i = 0; catalog && !reads_table && i < catalog->tables->len; i++) {
         const char *name = ((const Table *)catalog->tables->pdata[i])->name,

@@ -256,8 +256,10 @@ static void gather_rows(Pool *pool, Ledger *ledger, const Reading *reading, Span
     for (guint i = 0; i < ledger->facts->len; i++) {
         const Fact *fact = &g_array_index(ledger->facts, Fact, i);
         const Exhibit *exhibit = fact->exhibit;
-        gboolean is_near = reading_names(reading, sentence, fact->labels) ||
-                           (exhibit->handle && result_row_count(exhibit->handle->result) <= 2);
+        gboolean is_near =
+            reading_names(reading, sentence, fact->labels) ||
+            (exhibit->recipe && !g_str_has_prefix(fact->column, "period_") && !stated) ||
+            (exhibit->handle && result_row_count(exhibit->handle->result) <= 2);
         for (guint s = 0; !is_near && s < stated; s++)
             is_near = in_same_row(pool->items[s].facts[0], fact);
         if (is_near && fact->row != WHOLE_RESULT && !ledger_fact_is_typed(ledger, fact))

@@ -235,7 +235,7 @@ static Ownership judge_surroundings(const Question *question, const Line *line, 
     scope.count = 0;
     collect(question, (Span){line->span.start, sentence.start}, &scope);
     gboolean is_firm =
-        !scope.count || pattern_occurs(&pronoun, layout->text, sentence.start, sentence.end);
+        scope.count <= 1 || pattern_occurs(&pronoun, layout->text, sentence.start, sentence.end);
     while (!scope.count && line->parent >= 0) {
         line = &g_array_index(layout->lines, Line, line->parent);
         collect(question, line->span, &scope);

@@ -198,6 +198,25 @@ static gboolean is_in_sql(const Handle *handle, const char *text) {
     return found;
 }
 
+/* A column such as jfk_flights is about JFK, whatever its row. */
+static GPtrArray *labels_with_column(const Ledger *ledger, GPtrArray *labels, const char *name) {
+    static Pattern contrast = {"(?i)(?:^|[_ ])(?:vs|to|over|non|not|other|gap|diff)(?:$|[_ ])"};
+    GPtrArray *all = g_ptr_array_copy(labels, NULL, NULL);
+    g_auto(GStrv) words = g_strsplit_set(name, "_ ", -1);
+    guint found = 0;
+    for (GStrv word = words; *word; word++) {
+        g_autofree char *upper = g_ascii_strup(*word, -1);
+        g_autofree char *key = label_key(upper);
+        Label *label = strlen(key) >= 3 ? g_hash_table_lookup(ledger->labels, key) : NULL;
+        if (label && !found++)
+            g_ptr_array_add(all, label);
+    }
+    /* One that sets two against each other, or one against the others, is about neither alone. */
+    if (found > 1 || name_has(&contrast, name))
+        g_ptr_array_set_size(all, (int)labels->len);
+    return all;
+}
+
 static void note_row(Ledger *ledger, Exhibit *exhibit, gsize row, const ColumnUse *uses,
                      guint columns, const GPtrArray *filter_labels) {
     const Result *result = exhibit->handle->result;
@@ -218,11 +237,12 @@ static void note_row(Ledger *ledger, Exhibit *exhibit, gsize row, const ColumnUs
     for (guint i = 0; i < columns; i++) {
         const Column *column = result_column(result, i);
         const char *text = result_text(result, row, i);
+        g_autoptr(GPtrArray) own_labels = labels_with_column(ledger, labels, column->name);
         Fact fact = {result_number(result, row, i),
                      exhibit,
                      row,
                      column->name,
-                     labels,
+                     own_labels,
                      uses[i].share,
                      uses[i].is_count,
                      uses[i].is_key && column_is_numeric(column)};

@@ -29,12 +29,31 @@ static gboolean is_among(const GArray *quantities, const Quantity *quantity) {
     return FALSE;
 }
 
+/* "label = 0", or "label 0" where the query has such a column. */
+static gboolean follows_column_name(const Ledger *ledger, const char *text, gsize end) {
+    while (end && strchr(" =", text[end - 1]))
+        end--;
+    gsize start = end;
+    while (start && (g_ascii_isalnum(text[start - 1]) || text[start - 1] == '_'))
+        start--;
+    g_autofree char *source =
+        g_strdup_printf("\\b%.*s\"? *=", (int)MIN(end - start, 64), text + start);
+    for (guint i = 0; start < end && i < ledger->exhibits->len; i++) {
+        const Exhibit *exhibit = ledger->exhibits->pdata[i];
+        if (exhibit->handle && g_regex_match_simple(source, exhibit->sql, G_REGEX_CASELESS, 0))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* "More than 15 minutes" repeats the query's own condition, and claims nothing. */
 static gboolean is_threshold(Ledger *ledger, const Reading *reading, const Quantity *quantity) {
     static Pattern range = {"^ *(?:-|–)\\d|^-[a-z]"},
                    range_end = {"\\d *(?:-|–)$|(?i:between \\S+ and |between |by |least )$"};
     const char *text = reading->layout->text;
+    gboolean may_be_code = !quantity->unit && quantity->end - quantity->start <= 3;
     if (!quantity->is_bound &&
+        !(may_be_code && follows_column_name(ledger, text, quantity->start)) &&
         !pattern_occurs(&range, text, quantity->end,
                         quantity->end + strnlen(text + quantity->end, 6)) &&
         !pattern_occurs(&range_end, text, quantity->start - MIN(quantity->start, 24),

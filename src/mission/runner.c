@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "base/error.h"
+#include "base/secret.h"
 #include "mission/plan.h"
 #include "mission/prompts.h"
 #include "mission/steps.h"
@@ -68,7 +69,8 @@ static void keep_answer(Brief *brief, const Ledger *ledger, Tracing *answer) {
 static void write_from_scan(const FanOut *fan_out, Brief *brief) {
     g_autoptr(Ledger) ledger = ledger_new(NULL, NULL);
     ledger_note_findings(ledger, brief->scan, json_get(fan_out->run->plan, "pinned_scan"));
-    g_autofree char *text = findings_brief(brief->scan);
+    /* Masked first, so that the figures keep their offsets in the store. */
+    g_autofree char *raw = findings_brief(brief->scan), *text = secret_masked(raw);
     g_auto(Tracing) answer = trace_own_text(ledger, text);
     keep_answer(brief, ledger, &answer);
 }
