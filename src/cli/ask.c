@@ -4,13 +4,19 @@
 #include "cli/run_progress.h"
 #include "cli/run_view.h"
 
+static const Flag mission_flag = {
+    "mission", "FILE", "Take the sources, descriptions, instructions and limits from a mission"};
+
 static ExitStatus run(const Invocation *invocation, GError **error) {
     const char *question = invocation->arguments[0];
     if (text_is_blank(question))
         return fail(error, ERROR_USAGE,
                     "The question is empty. Give it in quotes, before the sources.");
-    g_autoptr(Mission) mission = mission_new();
-    mission->name = g_strdup(question);
+    const char *path = invocation_value(invocation, "mission");
+    g_autoptr(Mission) mission = path ? mission_load_for_questions(path, error) : mission_new();
+    if (!mission)
+        return EXIT_USAGE;
+    g_set_str(&mission->name, question);
     g_autoptr(Store) store = NULL;
     if (!invocation_configure(invocation, mission, 1, error) || !(store = store_open(error)))
         return EXIT_FAILED;
@@ -39,7 +45,7 @@ const Command ask_command = {
     "Answer one question",
     1,
     G_MAXUINT,
-    (const Flag *[]){&model_flag, &json_flag, &budget_flag, &max_requests_flag, &query_timeout_flag,
-                     &model_timeout_flag, &memory_limit_flag, NULL},
+    (const Flag *[]){&model_flag, &mission_flag, &json_flag, &budget_flag, &max_requests_flag,
+                     &query_timeout_flag, &model_timeout_flag, &memory_limit_flag, NULL},
     run,
 };

@@ -21,10 +21,11 @@ static GString *read_text(const char *path, GError **error) {
         return fail_null(error, ERROR_USAGE, "Cannot read %s: %s. Check the path.", path,
                          g_strerror(problem));
     if (size > LARGEST_FILE)
-        return fail_null(error, ERROR_USAGE,
-                         "%s is over 1 MB. Give the Markdown file here, and list the data under "
-                         "its sources.",
-                         path);
+        return fail_null(
+            error, ERROR_USAGE,
+            "%s is over 1 MB. If it is the data, list it under sources in the file that "
+            "you give here.",
+            path);
     g_string_truncate(text, size);
     if (!g_utf8_validate_len(text->str, text->len, NULL))
         return fail_null(error, ERROR_USAGE, "%s is not UTF-8 text. Save it as UTF-8.", path);
@@ -121,6 +122,12 @@ char *front_matter_read(FrontMatter *front, const char *path, GError **error) {
                                                        : NULL;
 }
 
+gboolean front_matter_read_yaml(FrontMatter *front, const char *path, GError **error) {
+    *front = (FrontMatter){path, .first_line = 1};
+    g_autoptr(GString) text = read_text(path, error);
+    return text && parse_yaml(front, text->str, text->len, error);
+}
+
 void front_matter_clear(FrontMatter *front) {
     if (front->loaded)
         yaml_document_delete(&front->document);
@@ -174,16 +181,42 @@ char *front_matter_text(FrontMatter *front, const yaml_node_t *node, const char 
     return text;
 }
 
+gboolean front_matter_placed_text(FrontMatter *front, const yaml_node_t *node, const char *key,
+                                  PlacedText *placed, GError **error) {
+    g_autofree char *text = front_matter_text(front, node, key, error);
+    placed->text = text_is_blank(text) ? NULL : g_strdup(g_strstrip(text));
+    placed->place =
+        g_strdup_printf("%s:%zu", front->path, front->first_line + node->start_mark.line);
+    return text != NULL;
+}
+
+void placed_text_clear(PlacedText *placed) {
+    g_free(placed->text);
+    g_free(placed->place);
+}
+
+gboolean placed_text_blame(const PlacedText *placed, GError **error) {
+    if (error && (error_is(*error, ERROR_QUERY) || error_is(*error, ERROR_USAGE))) {
+        (*error)->code = ERROR_USAGE;
+        g_prefix_error(error, "%s: ", placed->place);
+    }
+    return FALSE;
+}
+
+const yaml_node_t *front_matter_item(FrontMatter *front, const yaml_node_t *node, gsize index) {
+    if (node->type != YAML_SEQUENCE_NODE)
+        return index ? NULL : node;
+    const yaml_node_item_t *item = node->data.sequence.items.start + index;
+    return item < node->data.sequence.items.top ? yaml_document_get_node(&front->document, *item)
+                                                : NULL;
+}
+
 GStrv front_matter_list(FrontMatter *front, const yaml_node_t *node, const char *key,
                         GError **error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    gboolean is_list = node->type == YAML_SEQUENCE_NODE;
-    const yaml_node_item_t *items = is_list ? node->data.sequence.items.start : NULL;
-    gsize count = is_list ? (gsize)(node->data.sequence.items.top - items) : 1;
     g_autofree char *what = g_strconcat("Each entry of ", key, NULL);
-    for (gsize i = 0; i < count; i++) {
-        const yaml_node_t *item =
-            is_list ? yaml_document_get_node(&front->document, items[i]) : node;
+    const yaml_node_t *item;
+    for (gsize i = 0; (item = front_matter_item(front, node, i)); i++) {
         char *text = front_matter_text(front, item, what, error);
         if (!text)
             return NULL;

@@ -17,6 +17,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FrontMatter, front_matter_clear)
 /* Reads a Markdown file, parses its front matter if it has any, and returns its body. */
 char *front_matter_read(FrontMatter *front, const char *path, GError **error);
 
+/* Reads a file that is all YAML. */
+gboolean front_matter_read_yaml(FrontMatter *front, const char *path, GError **error);
+
 /* NULL when there is no front matter. */
 yaml_node_t *front_matter_root(FrontMatter *front);
 
@@ -32,6 +35,21 @@ char *front_matter_text(FrontMatter *front, const yaml_node_t *node, const char 
 /* A list, or one value. */
 GStrv front_matter_list(FrontMatter *front, const yaml_node_t *node, const char *key,
                         GError **error);
+
+/* Text that can be checked only once the data is open, so it remembers where it was written. */
+typedef struct {
+    char *text;  /* NULL when absent or blank */
+    char *place; /* "file:line" */
+} PlacedText;
+
+gboolean front_matter_placed_text(FrontMatter *front, const yaml_node_t *node, const char *key,
+                                  PlacedText *placed, GError **error);
+void placed_text_clear(PlacedText *placed);
+/* Makes a fault in the text ERROR_USAGE, with its place before it. Returns FALSE. */
+gboolean placed_text_blame(const PlacedText *placed, GError **error);
+
+/* Lends an item of a list, or NULL past its end. A node that is no list is its own one item. */
+const yaml_node_t *front_matter_item(FrontMatter *front, const yaml_node_t *node, gsize index);
 
 typedef gboolean (*EntryHandler)(FrontMatter *front, const char *key, const yaml_node_t *key_node,
                                  const yaml_node_t *value, gpointer context, GError **error);

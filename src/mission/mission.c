@@ -2,33 +2,22 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "data/source.h"
 #include "data/sql_text.h"
-#include "mission/front_matter.h"
+#include "mission/keys.h"
 
 #include <stdlib.h>
 
-typedef enum { AS_TEXT, AS_COUNT, AS_DOLLARS, AS_DURATION, AS_SIZE, AS_SWITCH, AS_NODE } ValueKind;
-
-/* One key of the front matter, and the field that it sets. */
+/* What the keys under "scan" fill in. */
 typedef struct {
-    const char *name;
-    ValueKind kind;
-    gsize offset;
-    guint min, max;
-    EntryHandler read_node;
-} Key;
-
-typedef struct {
-    const Key *keys;
-    gpointer target;
-    const char *prefix;
-} Section;
+    ScanSpec spec;
+    Glossary *glossary;
+} ScanSection;
 
 Mission *mission_new(void) {
     Mission *mission = g_new(Mission, 1);
     *mission = (Mission){.sources = sources_new(),
+                         .glossary = glossary_new(),
                          .concurrency = 4,
                          .max_requests = 25,
                          .max_tokens = 500000,
@@ -37,73 +26,25 @@ Mission *mission_new(void) {
     return mission;
 }
 
-void mission_free(Mission *mission) {
-    g_free(mission->path);
-    g_free(mission->name);
-    g_free(mission->instructions);
-    g_free(mission->prompt);
-    g_ptr_array_unref(mission->sources);
-    g_free(mission->model);
+/* Drops all that is about briefs, and has no bearing on a question. */
+static void clear_briefing(Mission *mission) {
+    g_clear_pointer(&mission->path, g_free);
+    g_clear_pointer(&mission->prompt, g_free);
     if (mission->scan)
         scan_spec_clear(mission->scan);
-    g_free(mission->scan);
-    g_strfreev(mission->entities);
-    g_free(mission->entity_query);
+    g_clear_pointer(&mission->scan, g_free);
+    g_clear_pointer(&mission->entities, g_strfreev);
+    g_clear_pointer(&mission->entity_query, g_free);
+}
+
+void mission_free(Mission *mission) {
+    clear_briefing(mission);
+    g_free(mission->name);
+    g_free(mission->instructions);
+    g_ptr_array_unref(mission->sources);
+    glossary_free(mission->glossary);
+    g_free(mission->model);
     g_free(mission);
-}
-
-static gboolean set_value(const Key *key, gpointer target, const char *text, GError **error) {
-    gpointer field = G_STRUCT_MEMBER_P(target, key->offset);
-    switch (key->kind) {
-    case AS_COUNT:
-        return units_parse_count(text, key->min, key->max, field, error);
-    case AS_DOLLARS:
-        return units_parse_dollars(text, field, error);
-    case AS_DURATION:
-        return units_parse_duration(text, field, error);
-    case AS_SIZE:
-        return units_parse_size(text, field, error);
-    case AS_SWITCH:
-        *(gboolean *)field = !g_ascii_strcasecmp(text, "true") || !g_ascii_strcasecmp(text, "yes");
-        return *(gboolean *)field || !g_ascii_strcasecmp(text, "false") ||
-               !g_ascii_strcasecmp(text, "no") ||
-               fail(error, ERROR_USAGE, "\"%s\" is neither true nor false.", text);
-    default:
-        g_set_str(field, text);
-        return TRUE;
-    }
-}
-
-static const Key *find_key(const Section *section, const char *name, GError **error) {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-    for (const Key *key = section->keys; key->name; key++) {
-        if (g_str_equal(key->name, name))
-            return key;
-        g_ptr_array_add(names, (char *)key->name);
-    }
-    return fail_null(error, ERROR_USAGE, "Unknown key \"%s%s\". The nearest known key is \"%s%s\".",
-                     section->prefix, name, section->prefix,
-                     text_nearest(name, (const char *const *)names->pdata));
-}
-
-static gboolean read_entry(FrontMatter *front, const char *name, const yaml_node_t *name_node,
-                           const yaml_node_t *value, gpointer context, GError **error) {
-    const Section *section = context;
-    const Key *key = find_key(section, name, error);
-    if (!key)
-        return front_matter_locate(front, name_node, error);
-    if (front_matter_is_null(value))
-        return TRUE;
-    if (key->kind == AS_NODE)
-        return key->read_node(front, name, name_node, value, section->target, error);
-    g_autofree char *text = front_matter_text(front, value, name, error);
-    if (!text)
-        return FALSE;
-    /* So that ${VAR:-} leaves the default. */
-    if (text_is_blank(text) || set_value(key, section->target, g_strstrip(text), error))
-        return TRUE;
-    g_prefix_error(error, "%s: ", name);
-    return front_matter_locate(front, value, error);
 }
 
 static gboolean add_source(FrontMatter *front, const char *name, const yaml_node_t *node,
@@ -121,9 +62,9 @@ static gboolean read_source(FrontMatter *front, const char *name,
     return location && add_source(front, name, value, location, mission, error);
 }
 
-static gboolean read_sources(FrontMatter *front, const char *key,
-                             G_GNUC_UNUSED const yaml_node_t *key_node, const yaml_node_t *value,
-                             gpointer mission, GError **error) {
+gboolean mission_read_sources(FrontMatter *front, const char *key,
+                              G_GNUC_UNUSED const yaml_node_t *key_node, const yaml_node_t *value,
+                              gpointer mission, GError **error) {
     if (value->type == YAML_MAPPING_NODE)
         return front_matter_each(front, value, key, read_source, mission, error);
     g_auto(GStrv) locations = front_matter_list(front, value, key, error);
@@ -161,8 +102,9 @@ static gboolean read_for_each(FrontMatter *front, const char *key,
 
 static gboolean read_dimensions(FrontMatter *front, const char *key,
                                 G_GNUC_UNUSED const yaml_node_t *key_node, const yaml_node_t *value,
-                                gpointer spec, GError **error) {
-    return (((ScanSpec *)spec)->dimensions = front_matter_list(front, value, key, error)) != NULL;
+                                gpointer section, GError **error) {
+    return (((ScanSection *)section)->spec.dimensions =
+                front_matter_list(front, value, key, error)) != NULL;
 }
 
 static gboolean read_measure(FrontMatter *front, const char *name,
@@ -177,37 +119,49 @@ static gboolean read_measure(FrontMatter *front, const char *name,
 static gboolean read_measures(FrontMatter *front, const char *key,
                               G_GNUC_UNUSED const yaml_node_t *key_node, const yaml_node_t *value,
                               gpointer context, GError **error) {
-    ScanSpec *spec = context;
-    spec->measures = json_object();
-    return front_matter_each(front, value, key, read_measure, spec->measures, error);
+    ScanSection *section = context;
+    section->spec.measures = json_object();
+    if (value->type != YAML_MAPPING_NODE)
+        return glossary_read_scanned_metrics(section->glossary, front, value, error);
+    return front_matter_each(front, value, key, read_measure, section->spec.measures, error);
 }
 
 static gboolean read_scan(FrontMatter *front, const char *key, const yaml_node_t *key_node,
                           const yaml_node_t *value, gpointer context, GError **error) {
     static const Key keys[] = {
-        {"table", AS_TEXT, offsetof(ScanSpec, table)},
-        {"time", AS_TEXT, offsetof(ScanSpec, time)},
-        {"by", AS_TEXT, offsetof(ScanSpec, by)},
-        {"window", AS_TEXT, offsetof(ScanSpec, window)},
-        {"until", AS_TEXT, offsetof(ScanSpec, until)},
-        {"timezone", AS_TEXT, offsetof(ScanSpec, time_zone)},
-        {"where", AS_TEXT, offsetof(ScanSpec, where)},
+        {"table", AS_TEXT, offsetof(ScanSection, spec.table)},
+        {"time", AS_TEXT, offsetof(ScanSection, spec.time)},
+        {"by", AS_TEXT, offsetof(ScanSection, spec.by)},
+        {"window", AS_TEXT, offsetof(ScanSection, spec.window)},
+        {"until", AS_TEXT, offsetof(ScanSection, spec.until)},
+        {"timezone", AS_TEXT, offsetof(ScanSection, spec.time_zone)},
+        {"where", AS_TEXT, offsetof(ScanSection, spec.where)},
         {"dimensions", AS_NODE, .read_node = read_dimensions},
         {"measures", AS_NODE, .read_node = read_measures},
         {NULL},
     };
-    ScanSpec *spec = ((Mission *)context)->scan = g_new0(ScanSpec, 1);
-    if (!front_matter_each(front, value, key, read_entry, &(Section){keys, spec, "scan."}, error))
-        return FALSE;
-    if (spec->time)
-        return TRUE;
+    Mission *mission = context;
+    ScanSection section = {.glossary = mission->glossary};
+    gboolean valid = keys_read(front, value, key, "scan.", keys, &section, error);
+    mission->scan = g_memdup2(&section.spec, sizeof section.spec);
+    if (!valid || section.spec.time)
+        return valid;
     error_set(error, ERROR_USAGE, "The scan needs a time column. Add \"time: COLUMN\" under it.");
     return front_matter_locate(front, key_node, error);
 }
 
+static gboolean read_meaning(FrontMatter *front, const char *key,
+                             G_GNUC_UNUSED const yaml_node_t *key_node, const yaml_node_t *value,
+                             gpointer mission, GError **error) {
+    return glossary_read(((Mission *)mission)->glossary, front, key, value, error);
+}
+
 static const Key mission_keys[] = {
     {"name", AS_TEXT, offsetof(Mission, name)},
-    {"sources", AS_NODE, .read_node = read_sources},
+    {"sources", AS_NODE, .read_node = mission_read_sources},
+    {"tables", AS_NODE, .read_node = read_meaning},
+    {"metrics", AS_NODE, .read_node = read_meaning},
+    {"queries", AS_NODE, .read_node = read_meaning},
     {"model", AS_TEXT, offsetof(Mission, model)},
     {"scan", AS_NODE, .read_node = read_scan},
     {"for_each", AS_NODE, .read_node = read_for_each},
@@ -225,8 +179,7 @@ static const Key mission_keys[] = {
 };
 
 gboolean mission_set(Mission *mission, const char *name, const char *value, GError **error) {
-    const Key *key = find_key(&(Section){mission_keys, mission, ""}, name, error);
-    return key && set_value(key, mission, value, error);
+    return keys_set(mission_keys, mission, name, value, error);
 }
 
 /* The file's stem, or its folder's name when the stem says nothing. */
@@ -244,11 +197,19 @@ Mission *mission_load(const char *path, GError **error) {
     if (!(mission->instructions = front_matter_read(&front, path, error)))
         return NULL;
     const yaml_node_t *root = front_matter_root(&front);
-    if (root && !front_matter_each(&front, root, "The front matter", read_entry,
-                                   &(Section){mission_keys, mission, ""}, error))
+    if (root && !keys_read(&front, root, "The front matter", "", mission_keys, mission, error))
         return NULL;
+    if (mission->scan)
+        glossary_set_default_table(mission->glossary, mission->scan->table);
     mission->path = g_canonicalize_filename(path, NULL);
     if (!mission->name)
         mission->name = default_name(mission->path);
     return g_steal_pointer(&mission);
+}
+
+Mission *mission_load_for_questions(const char *path, GError **error) {
+    Mission *mission = mission_load(path, error);
+    if (mission)
+        clear_briefing(mission);
+    return mission;
 }

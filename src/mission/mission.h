@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "scan/scan.h"
+#include "mission/glossary.h"
 
 #define MISSION_MOST_ENTITIES 100000
 #define MISSION_MOST_CONCURRENCY 256
@@ -12,6 +12,7 @@ typedef struct {
     char *name;
     char *instructions, *prompt;
     GPtrArray *sources;
+    Glossary *glossary;
     char *model;
     ScanSpec *scan; /* or NULL */
     GStrv entities; /* for_each, as a list */
@@ -27,8 +28,14 @@ typedef struct {
 Mission *mission_new(void);
 /* Fails with ERROR_USAGE, naming the file and line. */
 Mission *mission_load(const char *path, GError **error);
+/* The same without its scan, entities and prompt, so that a run of it answers one question. */
+Mission *mission_load_for_questions(const char *path, GError **error);
 void mission_free(Mission *mission);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mission, mission_free)
 
 /* Sets a top-level key that takes one value, as a command-line flag does. */
 gboolean mission_set(Mission *mission, const char *name, const char *value, GError **error);
+
+/* The EntryHandler for "sources", which other files than missions can have too. */
+gboolean mission_read_sources(FrontMatter *front, const char *key, const yaml_node_t *key_node,
+                              const yaml_node_t *value, gpointer mission, GError **error);

@@ -158,8 +158,10 @@ Run *plan_run(const RunRequest *request, Engine *engine, GError **error) {
         return fail_null(error, ERROR_USAGE,
                          "The scan cannot tell the entities apart. Set scan.by to their column.");
     g_autoptr(json_t) scan = NULL;
-    if (mission->scan && !(scan = scan_run(engine, mission->scan, SCAN_DEFAULT_TIMEOUT,
-                                           request->observer.scan, request->cancel, error)))
+    if (!glossary_check(mission->glossary, engine, mission->query_timeout, request->cancel, error))
+        return NULL;
+    if (mission->scan && !(scan = glossary_scan(mission->glossary, engine, mission->scan,
+                                                request->observer.scan, request->cancel, error)))
         return NULL;
     if (scan && !mark_continuing(request, scan, error))
         return NULL;

@@ -42,6 +42,7 @@ char *prompts_system(const Mission *mission, const Run *run, json_t *profile, En
     GString *system =
         g_string_new_take(text_fill(asset_prompts_system_md, "today", today, "dialect",
                                     engine->dialect, "tables", g_strchomp(tables->str), NULL));
+    glossary_append_for_model(system, mission->glossary);
     if (scan) {
         g_string_append_printf(system, "\n%s\n", asset_prompts_brief_md);
         findings_append_method_for_model(system, scan);
@@ -73,6 +74,9 @@ void prompts_note_stated(Ledger *ledger, const Mission *mission, const Run *run,
                          const Brief *brief) {
     ledger_note_stated(ledger, request_template(mission, run));
     ledger_note_stated(ledger, mission->instructions);
+    g_autoptr(GString) glossary = g_string_new(NULL);
+    glossary_append_for_model(glossary, mission->glossary);
+    ledger_note_stated(ledger, glossary->str);
     if (json_get_bool(run->plan, "fans_out"))
         ledger_note_entity(ledger, brief->label);
 }

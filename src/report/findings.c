@@ -97,6 +97,8 @@ static void append_value(GString *out, const json_t *figure, const char *key) {
         text_append_number(out, round(value * steps) / steps);
     else
         text_append_number(out, value);
+    if (json_get(figure, "in") && !has_unit(figure, "share"))
+        g_string_append_printf(out, " %s", json_get_string(figure, "in"));
 }
 
 static void append_measure(GString *out, const json_t *figure, gboolean for_reader) {
