@@ -7,9 +7,9 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const Command *const commands[] = {&ask_command,  &run_command,    &scan_command,
-                                          &sql_command,  &init_command,   &runs_command,
-                                          &show_command, &verify_command, NULL};
+static const Command *const commands[] = {
+    &ask_command,  &run_command,  &scan_command,   &sql_command,    &init_command,
+    &runs_command, &show_command, &verify_command, &export_command, NULL};
 
 static Cancel *interrupt;
 

@@ -1,10 +1,13 @@
 #include "base/text.h"
-#include "cli/command.h"
 #include "cli/console.h"
+#include "cli/export.h"
+#include "data/export.h"
 #include "data/handles.h"
 
 /* A table is printed in pages, so that memory does not grow with the result. */
 #define ROWS_PER_PAGE 10000
+
+static const Flag output_flag = {"output", "FILE", "Write the result to a .csv or .parquet file"};
 
 static void print_json(const Result *result) {
     g_autoptr(json_t) columns = columns_to_json(result_columns(result));
@@ -52,7 +55,9 @@ static void print_table(const Result *result) {
 
 static ExitStatus run(const Invocation *invocation, GError **error) {
     g_autoptr(Mission) settings = mission_new();
-    if (!invocation_configure(invocation, settings, 1, error))
+    const char *output = invocation_value(invocation, "output");
+    if (!invocation_configure(invocation, settings, 1, error) ||
+        (output && !export_check_path(output, settings->sources, error)))
         return EXIT_USAGE;
     g_autoptr(Engine) engine = duckdb_engine_new(settings->sources, settings->memory_limit, error);
     if (!engine)
@@ -62,6 +67,8 @@ static ExitStatus run(const Invocation *invocation, GError **error) {
                                          settings->query_timeout, invocation->cancel, error);
     if (!handle)
         return EXIT_FAILED;
+    if (output)
+        return export_and_report(invocation, handle->result, engine, output, error);
     (invocation_has(invocation, "json") ? print_json : print_table)(handle->result);
     return EXIT_DONE;
 }
@@ -72,6 +79,6 @@ const Command sql_command = {
     "Run one query, through the same guard as the model's",
     1,
     G_MAXUINT,
-    (const Flag *[]){&json_flag, &query_timeout_flag, &memory_limit_flag, NULL},
+    (const Flag *[]){&json_flag, &output_flag, &query_timeout_flag, &memory_limit_flag, NULL},
     run,
 };

@@ -8,11 +8,15 @@
 #include "data/wire.h"
 #include "data/worker_process.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
 #include <poll.h>
 #include <unistd.h>
 
 #define WATCH_INTERVAL_MS 20
 #define INTERRUPT_GRACE (300 * G_TIME_SPAN_MILLISECOND)
+#define PARQUET_TIMEOUT (30 * G_TIME_SPAN_MINUTE)
 #define LARGEST_DEFAULT_MEMORY ((guint64)4 << 30)
 
 typedef struct {
@@ -43,6 +47,8 @@ typedef struct {
     guint channel;
     gint64 serial;
     gboolean had_company;
+    int *parquet; /* if set, the worker runs no SQL, and writes its input to a file that is opened
+                     here */
 } Exchange;
 
 static void send_interrupt(const Exchange *exchange) {
@@ -152,18 +158,28 @@ static void return_channel(Exchange *exchange) {
         g_cond_signal(&engine->changed);
 }
 
-static gboolean send_query(Wire *wire, const Query *query, gint64 serial, GError **error) {
+static gboolean send_query(Wire *wire, const Query *query, const Exchange *exchange,
+                           GError **error) {
     guint input_count = query->inputs ? query->inputs->len : 0;
     json_t *names = json_array();
     for (guint i = 0; i < input_count; i++)
         json_array_append_new(names, json_text(g_array_index(query->inputs, QueryInput, i).name));
     g_autoptr(json_t) request =
-        json_pack("{sI so so sb sb}", "serial", (json_int_t)serial, "sql", json_text(query->sql),
-                  "inputs", names, "bulk", query->bulk, "pack_numbers", query->pack_numbers);
+        json_pack("{sI so so sb sb sb}", "serial", (json_int_t)exchange->serial, "sql",
+                  json_text(query->sql), "inputs", names, "bulk", query->bulk, "pack_numbers",
+                  query->pack_numbers, "to_parquet", exchange->parquet != NULL);
     gboolean sent = wire_send_json(wire, request, error);
     for (guint i = 0; sent && i < input_count; i++)
         sent = wire_send_result(wire, g_array_index(query->inputs, QueryInput, i).result, error);
     return sent;
+}
+
+static gboolean take_parquet(const Exchange *exchange, GError **error) {
+    g_autofree char *path = worker_parquet_path(exchange->worker->scratch, exchange->serial);
+    *exchange->parquet = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    return (*exchange->parquet >= 0 && unlink(path) == 0) ||
+           fail(error, ERROR_FAILED, "Cannot read the engine's Parquet file: %s.",
+                g_strerror(errno));
 }
 
 static Result *run_once(Exchange *exchange, const Query *query, gboolean alone, GError **error) {
@@ -177,8 +193,10 @@ static Result *run_once(Exchange *exchange, const Query *query, gboolean alone, 
         exchange->deadline = now + query->timeout;
         exchange->next_check = now + WATCH_INTERVAL_MS * G_TIME_SPAN_MILLISECOND;
         Wire wire = {worker->channels[exchange->channel], wait_within_limits, exchange};
-        if (send_query(&wire, query, exchange->serial, error))
+        if (send_query(&wire, query, exchange, error))
             result = wire_receive_result(&wire, error);
+        if (result && exchange->parquet && !take_parquet(exchange, error))
+            g_clear_pointer(&result, result_unref);
         if (wire.broken || error_is(*error, ERROR_CRASHED))
             worker_process_kill(worker);
     }
@@ -207,9 +225,10 @@ static void explain_failure(const Exchange *exchange, const Query *query, GError
         error_forward(error, cause);
 }
 
-static Result *duck_query(Engine *base, const Query *query, Cancel *cancel, GError **error) {
+static Result *run_request(Engine *base, const Query *query, int *parquet, Cancel *cancel,
+                           GError **error) {
     for (gboolean alone = FALSE;; alone = TRUE) {
-        Exchange exchange = {(DuckEngine *)base, .cancel = cancel};
+        Exchange exchange = {(DuckEngine *)base, .cancel = cancel, .parquet = parquet};
         g_autoptr(GError) cause = NULL;
         Result *result = run_once(&exchange, query, alone, &cause);
         if (result)
@@ -222,6 +241,19 @@ static Result *duck_query(Engine *base, const Query *query, Cancel *cancel, GErr
             return NULL;
         }
     }
+}
+
+static Result *duck_query(Engine *base, const Query *query, Cancel *cancel, GError **error) {
+    return run_request(base, query, NULL, cancel, error);
+}
+
+static int duck_to_parquet(Engine *base, const Result *result, Cancel *cancel, GError **error) {
+    g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(QueryInput));
+    g_array_append_vals(inputs, &(QueryInput){"exported", result}, 1);
+    g_autofd int file = -1;
+    g_autoptr(Result) done =
+        run_request(base, &(Query){NULL, inputs, PARQUET_TIMEOUT}, &file, cancel, error);
+    return done ? g_steal_fd(&file) : -1;
 }
 
 static const Catalog *duck_catalog(Engine *base, Cancel *cancel, GError **error) {
@@ -241,7 +273,7 @@ static void duck_free(Engine *base) {
 Engine *duckdb_engine_new(const GPtrArray *sources, guint64 memory_limit, GError **error) {
     guint64 half_of_memory = (guint64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
     DuckEngine *engine = g_new0(DuckEngine, 1);
-    engine->base = (Engine){"DuckDB", duck_catalog, duck_query, duck_free};
+    engine->base = (Engine){"DuckDB", duck_catalog, duck_query, duck_to_parquet, duck_free};
     engine->memory_limit =
         memory_limit ? memory_limit : MIN(half_of_memory, LARGEST_DEFAULT_MEMORY);
     engine->channel_count = CLAMP(2 * g_get_num_processors(), 4, WORKER_MAX_CHANNELS);

@@ -31,6 +31,8 @@ struct Engine {
     const Catalog *(*catalog)(Engine *engine, Cancel *cancel, GError **error);
     /* The whole result or an error, never a part. ERROR_QUERY is for the query's author. */
     Result *(*query)(Engine *engine, const Query *query, Cancel *cancel, GError **error);
+    /* Returns a descriptor from which to read the result as a Parquet file, or -1. */
+    int (*to_parquet)(Engine *engine, const Result *result, Cancel *cancel, GError **error);
     void (*free)(Engine *engine);
 };
 

@@ -4,6 +4,8 @@
 #include "base/json.h"
 
 #define WORKER_MAX_CHANNELS 16
+/* In the scratch folder. Once DuckDB is locked, it can make files nowhere else. */
+#define WORKER_SPILL_FOLDER "spill"
 
 typedef struct {
     GPid pid;
@@ -24,3 +26,9 @@ void worker_process_kill(WorkerProcess *worker);
 gboolean worker_process_is_dead(WorkerProcess *worker);
 /* Resident bytes that no file backs. */
 guint64 worker_process_memory(const WorkerProcess *worker);
+
+/* Where the worker leaves the Parquet file that a request asked for. */
+static inline char *worker_parquet_path(const char *scratch, gint64 serial) {
+    return g_strdup_printf("%s/" WORKER_SPILL_FOLDER "/export-%" G_GINT64_FORMAT ".parquet",
+                           scratch, serial);
+}

@@ -7,6 +7,7 @@
 #include "data/worker/execute.h"
 #include "data/worker/inputs.h"
 #include "data/worker/load.h"
+#include "data/worker/parquet.h"
 #include "data/worker_process.h"
 
 #include <stdio.h>
@@ -57,8 +58,12 @@ static void answer(Channel *channel, const json_t *request) {
         g_ptr_array_add(inputs, input);
     }
     set_serial(channel, json_get_int(request, "serial"));
-    if (!execute_query(channel->connection, request, inputs, loaded.spellings, &channel->wire,
-                       &error))
+    gboolean answered =
+        json_get_bool(request, "to_parquet")
+            ? parquet_write(channel->connection, request, inputs, &channel->wire, &error)
+            : execute_query(channel->connection, request, inputs, loaded.spellings, &channel->wire,
+                            &error);
+    if (!answered)
         wire_send_error(&channel->wire, error, NULL);
     set_serial(channel, 0);
     /* This drops the views of the inputs. smew does not wait for it. */
@@ -86,7 +91,7 @@ static gboolean open_database(guint64 memory_limit, duckdb_connection *connectio
     if (opened != DuckDBSuccess || duckdb_connect(database, connection) != DuckDBSuccess)
         return fail(error, ERROR_FAILED, "Cannot start DuckDB: %s", message ? message : "");
     inputs_register(*connection);
-    g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "spill", NULL);
+    g_autofree char *folder = g_build_filename(g_get_tmp_dir(), WORKER_SPILL_FOLDER, NULL);
     g_autofree char *spill = sql_string(folder);
     /* As SQL, because DuckDB accepts the size of the spill in its config and then ignores it. */
     return duck_run(*connection, error,

@@ -1,0 +1,131 @@
+#include "data/export.h"
+
+#include "base/error.h"
+#include "data/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+
+static gboolean has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && !g_ascii_strcasecmp(dot + 1, extension);
+}
+
+gboolean export_check_path(const char *path, const GPtrArray *sources, GError **error) {
+    if (!has_extension(path, "csv") && !has_extension(path, "parquet"))
+        return fail(error, ERROR_USAGE,
+                    "Cannot tell how to write %s. End its name in .csv or .parquet.", path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return fail(error, ERROR_USAGE, "There is no folder %s. Make it first.", folder);
+    struct stat target, other;
+    if (stat(path, &target) != 0)
+        return TRUE;
+    for (guint i = 0; i < sources->len; i++) {
+        const Source *source = sources->pdata[i];
+        if (stat(source->path, &other) == 0 && other.st_dev == target.st_dev &&
+            other.st_ino == target.st_ino)
+            return fail(error, ERROR_USAGE, "%s is the source \"%s\". Write to another file.", path,
+                        source->name);
+    }
+    return S_ISREG(target.st_mode) ||
+           fail(error, ERROR_USAGE, "%s is not a plain file. Write to another.", path);
+}
+
+/* Some spreadsheets trim a cell before they look at it. */
+static gboolean looks_like_formula(const char *text) {
+    const char *first = text + strspn(text, " \n");
+    return *first && strchr("=+-@\t\r", *first);
+}
+
+static void write_text(FILE *file, const char *text, gsize length) {
+    gboolean defused = looks_like_formula(text);
+    /* Quotes tell an empty string from NULL. Semicolons and tabs part cells in some locales. */
+    gboolean quoted = defused || !length || strcspn(text, "\",;\t\r\n") < length || *text == ' ' ||
+                      text[length - 1] == ' ';
+    fputs(defused ? "\"'" : quoted ? "\"" : "", file);
+    for (gsize i = 0; i < length; i++) {
+        if (text[i] == '"')
+            putc_unlocked('"', file);
+        putc_unlocked(text[i], file);
+    }
+    fputs(quoted ? "\"" : "", file);
+}
+
+static void write_cell(FILE *file, const Column *column, const char *text, gsize length) {
+    const char *digits = text + (*text == '-');
+    if (column_is_numeric(column) && *digits == '.') /* a DECIMAL with no whole digits */
+        fprintf(file, "%s0%s", *text == '-' ? "-" : "", digits);
+    else if (column_is_numeric(column) && g_ascii_isdigit(*digits))
+        fputs(text, file);
+    else
+        write_text(file, text, length);
+}
+
+static gboolean write_csv(FILE *file, const Result *result, Cancel *cancel, GError **error) {
+    guint columns = result_column_count(result);
+    for (guint i = 0; i < columns; i++) {
+        const char *name = result_column(result, i)->name;
+        write_text(file, name, strlen(name));
+        putc_unlocked(i + 1 < columns ? ',' : '\n', file);
+    }
+    for (guint c = 0; c < result_chunk_count(result); c++) {
+        if (!cancel_check(cancel, error))
+            return FALSE;
+        const Chunk *chunk = result_chunk(result, c);
+        for (guint row = 0; row < chunk->rows; row++) {
+            for (guint i = 0; i < columns; i++) {
+                gsize length;
+                const char *text = chunk_cell(chunk, row, i, &length);
+                if (text)
+                    write_cell(file, result_column(result, i), text, length);
+                putc_unlocked(i + 1 < columns ? ',' : '\n', file);
+            }
+        }
+    }
+    return TRUE;
+}
+
+static gboolean write_parquet(FILE *file, const Result *result, Engine *engine, Cancel *cancel,
+                              GError **error) {
+    g_autofd int parquet = engine->to_parquet(engine, result, cancel, error);
+    if (parquet < 0)
+        return FALSE;
+    char block[1 << 16];
+    gssize size;
+    while ((size = read(parquet, block, sizeof block)) > 0)
+        fwrite(block, 1, size, file);
+    return !size || fail(error, ERROR_FAILED, "Cannot read the engine's Parquet file: %s.",
+                         g_strerror(errno));
+}
+
+static gboolean cannot_write(const char *path, GError **error) {
+    return fail(error, ERROR_FAILED,
+                "Cannot write %s: %s. Check the folder's space and permissions.", path,
+                g_strerror(errno));
+}
+
+gboolean export_result(const Result *result, Engine *engine, const char *path, Cancel *cancel,
+                       GError **error) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *draft = g_build_filename(folder, ".smew-export-XXXXXX", NULL);
+    /* A private file stays private when it is replaced. */
+    struct stat old;
+    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC,
+                            stat(path, &old) == 0 ? (int)old.st_mode & 0666 : 0666);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    if (!file)
+        return cannot_write(path, error);
+    gboolean made = has_extension(path, "csv") ? write_csv(file, result, cancel, error)
+                                               : write_parquet(file, result, engine, cancel, error);
+    gboolean placed =
+        made &&
+        ((fflush(file) == 0 && !ferror(file) && fsync(fd) == 0 && rename(draft, path) == 0) ||
+         cannot_write(path, error));
+    fclose(file);
+    if (!placed)
+        g_unlink(draft);
+    return placed;
+}
