@@ -36,7 +36,7 @@ struct Invocation {
 };
 
 extern const Command ask_command, run_command, scan_command, sql_command, init_command,
-    runs_command, show_command, verify_command, export_command;
+    runs_command, show_command, verify_command, export_command, eval_command;
 
 extern const Flag json_flag, model_flag, budget_flag, max_requests_flag, query_timeout_flag,
     model_timeout_flag, memory_limit_flag;

@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {
-    &ask_command,  &run_command,  &scan_command,   &sql_command,    &init_command,
-    &runs_command, &show_command, &verify_command, &export_command, NULL};
+    &ask_command,  &run_command,    &scan_command,   &sql_command,  &init_command, &runs_command,
+    &show_command, &verify_command, &export_command, &eval_command, NULL};
 
 static Cancel *interrupt;
 

@@ -1,0 +1,162 @@
+#include "eval/trial.h"
+
+#include "base/error.h"
+#include "eval/judge.h"
+#include "mission/runner.h"
+
+#include <math.h>
+
+const char *const outcome_status_names[] = {"skipped", "failed", "wrong", "right"};
+
+/* What the threads of one trial share. */
+typedef struct {
+    const TrialRequest *request;
+    Trial *trial;
+
+    GMutex lock; /* guards the rest, and the trial's totals */
+    guint started, finished;
+    GError *unusable; /* why the model is asked no more */
+    GError *fatal;
+} Sitting;
+
+static void outcome_clear(gpointer data) {
+    Outcome *outcome = data;
+    g_free(outcome->run_id);
+    g_free(outcome->answer);
+    g_free(outcome->reason);
+}
+
+void trial_free(Trial *trial) {
+    g_free(trial->model);
+    g_array_unref(trial->outcomes);
+    g_free(trial);
+}
+
+double trial_accuracy(const Trial *trial) {
+    return (double)trial->by_status[OUTCOME_RIGHT] / trial->outcomes->len;
+}
+
+double trial_traced_share(const Trial *trial) {
+    return trial->figures ? (double)trial->traced / trial->figures : NAN;
+}
+
+static void judge_brief(Outcome *outcome, const Brief *brief) {
+    if (brief->status != BRIEF_OK) {
+        outcome->status = brief->status == BRIEF_SKIPPED ? OUTCOME_SKIPPED : OUTCOME_FAILED;
+        outcome->reason = g_strdup(brief->status == BRIEF_SKIPPED
+                                       ? "Its share of the budget is used up. Raise --budget."
+                                       : brief->error);
+        return;
+    }
+    outcome->answer = g_strdup(brief->markdown);
+    outcome->reason = judge_answer(outcome->item, brief->markdown);
+    outcome->status = outcome->reason ? OUTCOME_WRONG : OUTCOME_RIGHT;
+    outcome->figures = json_array_size(brief->figures);
+    for (guint i = 0; i < outcome->figures; i++)
+        outcome->traced +=
+            g_str_equal(json_get_string(json_array_get(brief->figures, i), "status"), "traced");
+}
+
+static gboolean ask(const Sitting *sitting, Outcome *outcome, double allowance, GError **error) {
+    const TrialRequest *request = sitting->request;
+    Mission borrowed = *request->suite->mission;
+    borrowed.name = outcome->item->question.text;
+    borrowed.model = sitting->trial->model;
+    borrowed.budget_usd = allowance;
+    gint64 start = g_get_monotonic_time();
+    gboolean ran = mission_run(
+        &(RunRequest){&borrowed, borrowed.name, .store = request->store, .cancel = request->cancel},
+        &outcome->run_id, error);
+    outcome->elapsed = g_get_monotonic_time() - start;
+    /* A run that stopped may have cost something too. */
+    g_autoptr(Run) run = outcome->run_id
+                             ? store_find_run(request->store, outcome->run_id, ran ? error : NULL)
+                             : NULL;
+    if (run)
+        outcome->usage = run->usage;
+    g_autoptr(Brief) brief = ran && run ? store_read_brief(request->store, run, 0, error) : NULL;
+    if (brief)
+        judge_brief(outcome, brief);
+    return brief != NULL;
+}
+
+static gboolean is_models_fault(const GError *cause) {
+    return error_is(cause, ERROR_DENIED) || error_is(cause, ERROR_UNREACHABLE);
+}
+
+static gboolean may_ask(Sitting *sitting, GError **error) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
+    if (sitting->unusable)
+        g_propagate_error(error, g_error_copy(sitting->unusable));
+    return !sitting->unusable;
+}
+
+static gboolean try_case(Sitting *sitting, Outcome *outcome, GError **error) {
+    Purse *purse = sitting->request->purse;
+    double allowance;
+    if (!purse_borrow(purse, &allowance, sitting->request->cancel, error))
+        return FALSE;
+    gboolean asked = may_ask(sitting, error) && ask(sitting, outcome, allowance, error);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
+    /* Noted before the purse lets the next case start. */
+    if (is_models_fault(*error) && !sitting->unusable && !sitting->finished)
+        sitting->unusable = g_error_copy(*error);
+    purse_return(purse, allowance, outcome->usage.cost_usd);
+    return asked;
+}
+
+static Outcome *take_case(Sitting *sitting) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
+    GArray *outcomes = sitting->trial->outcomes;
+    return !sitting->fatal && sitting->started < outcomes->len &&
+                   cancel_check(sitting->request->cancel, &sitting->fatal)
+               ? &g_array_index(outcomes, Outcome, sitting->started++)
+               : NULL;
+}
+
+static void count_outcome(Sitting *sitting, Outcome *outcome, const GError *cause) {
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
+    if (cause && !is_models_fault(cause) && !error_is(cause, ERROR_BUDGET)) {
+        if (!sitting->fatal)
+            sitting->fatal = g_error_copy(cause);
+        return;
+    }
+    if (cause)
+        outcome->reason = g_strdup(cause->message);
+    Trial *trial = sitting->trial;
+    trial->by_status[outcome->status]++;
+    trial->figures += outcome->figures;
+    trial->traced += outcome->traced;
+    usage_add(&trial->usage, &outcome->usage);
+    sitting->request->finished(trial->model, outcome, ++sitting->finished, trial->outcomes->len);
+}
+
+static gpointer work(gpointer sitting) {
+    for (Outcome *outcome; (outcome = take_case(sitting));) {
+        g_autoptr(GError) cause = NULL;
+        try_case(sitting, outcome, &cause);
+        count_outcome(sitting, outcome, cause);
+    }
+    return NULL;
+}
+
+Trial *trial_run(const TrialRequest *request, const char *model, GError **error) {
+    const GPtrArray *cases = request->suite->cases;
+    g_autoptr(Trial) trial = g_new(Trial, 1);
+    *trial = (Trial){g_strdup(model), g_array_new(FALSE, FALSE, sizeof(Outcome))};
+    g_array_set_clear_func(trial->outcomes, outcome_clear);
+    for (guint i = 0; i < cases->len; i++)
+        g_array_append_vals(trial->outcomes, &(Outcome){cases->pdata[i]}, 1);
+
+    purse_forget_prices(request->purse);
+    gint64 start = g_get_monotonic_time();
+    Sitting sitting = {request, trial};
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    while (threads->len < MIN(request->purse->concurrency, cases->len))
+        g_ptr_array_add(threads, g_thread_new("case", work, &sitting));
+    for (guint i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    trial->elapsed = g_get_monotonic_time() - start;
+    g_clear_error(&sitting.unusable);
+    return !sitting.fatal || error_forward(error, &sitting.fatal) ? g_steal_pointer(&trial) : NULL;
+}
