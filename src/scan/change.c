@@ -10,6 +10,9 @@
  */
 #define WHOLE_WINDOW_BONUS 3.0
 #define LASTING_BONUS 1.0
+#define FEWEST_MISSED 2
+#define FAINT_EDGE 0.2
+#define FAINT_EDGE_SIGMAS 5.0
 
 typedef struct {
     double observed, expected, values, variance, chance, scatter, periods;
@@ -59,6 +62,18 @@ static double effect_of(const Track *track, const Sums *sums) {
     return log((sums->observed + 0.5) / (sums->expected + 0.5));
 }
 
+/* Each period that had rows one block before the window was due, and missing one is about as rare
+ * as history is long. A single one may only be late. */
+static void weigh_silence(const Track *track, Change *change) {
+    const Timeline *timeline = track->timeline;
+    guint missed = 0, length = timeline->block_length;
+    for (guint t = change->first; t <= change->last; t++)
+        missed += track->sum[timeline->history - length + (t - timeline->history) % length] > 0;
+    change->breaks_schedule = missed >= FEWEST_MISSED;
+    if (change->breaks_schedule)
+        change->z = fmax(change->z, sqrt(2 * missed * log(2.0 * timeline->history)));
+}
+
 Change change_over(const Track *track, guint first, guint last) {
     Change change = {first, last};
     if (!track->is_fitted)
@@ -83,6 +98,8 @@ Change change_over(const Track *track, guint first, guint last) {
     change.z = t_to_normal(sqrt(deviance(track, &sums, variance)), df);
     change.error = sqrt(variance) / sums.values;
     change.effect = effect_of(track, &sums);
+    if (track->is_clockwork && track->measure->family == FAMILY_COUNT && !sums.observed)
+        weigh_silence(track, &change);
     return change;
 }
 
@@ -98,6 +115,27 @@ static void trim_to_silence(const Track *track, guint *first, guint *last) {
         *first = MAX(*first, start);
         *last = end - 1;
     }
+}
+
+/* Whether a period at one end of a run has little of the change that the other periods have. */
+static gboolean is_faint(const Track *track, guint edge, guint first, guint last) {
+    Sums own = {0}, rest = {0};
+    for (guint t = first; t <= last; t++)
+        add_period(t == edge ? &own : &rest, track, t);
+    if (!track_counts_events(track) || own.expected <= 0 || rest.observed <= rest.expected ||
+        rest.expected <= 0)
+        return FALSE;
+    double due = own.expected * rest.observed / rest.expected;
+    return own.observed - own.expected < FAINT_EDGE * (due - own.expected) &&
+           due - own.observed > FAINT_EDGE_SIGMAS * sqrt(due);
+}
+
+/* The day after a storm is still unusual, but would only water down the storm's figures. */
+static void trim_faint_edges(const Track *track, guint *first, guint *last) {
+    while (*first < *last && is_faint(track, *last, *first, *last))
+        --*last;
+    while (*first < *last && is_faint(track, *first, *first, *last))
+        ++*first;
 }
 
 Change change_find(const Track *track, guint from, guint to) {
@@ -120,7 +158,7 @@ Change change_find(const Track *track, guint from, guint to) {
             double gap = sums.observed - sums.expected;
             gboolean lasts = last + 1 == timeline->periods;
             /* A deviance is never much above twice the squared score, which is far cheaper. */
-            if (gap * gap < 2 * sums.variance ||
+            if ((gap * gap < 2 * sums.variance && !(is_count && track->is_clockwork)) ||
                 (gap < 0 && is_count && lasts && timeline->last_is_thin))
                 continue;
             double score = deviance(track, &sums, sums.variance);
@@ -137,5 +175,6 @@ Change change_find(const Track *track, guint from, guint to) {
         return (Change){from, to};
     if (is_count)
         trim_to_silence(track, &best_first, &best_last);
+    trim_faint_edges(track, &best_first, &best_last);
     return change_over(track, best_first, best_last);
 }

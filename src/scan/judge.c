@@ -9,10 +9,6 @@ static void fit_baselines(Baselines *baselines, const Scan *scan, const Baseline
         const Measure *measure = &scan->measures[m];
         track_fit(&baselines->tested[m], scan, measure,
                   &(TrackSource){baselines->cells, parent ? &parent->tested[m] : NULL});
-        if (measure->log_scale > 0)
-            track_fit(&baselines->shown[m], scan, measure,
-                      &(TrackSource){baselines->cells, parent ? &parent->shown[m] : NULL,
-                                     .as_shown = TRUE});
     }
 }
 
@@ -124,10 +120,7 @@ Norms *norms_learn(const Scan *scan, const Rollup *rollup) {
     Norms *norms = g_new0(Norms, 1);
     norms->scan = scan;
     norms->rollup = rollup;
-    norms->table.cells = cells_new(scan);
-    const GArray *entities = rollup_entities(rollup);
-    for (guint e = 0; e < entities->len; e++)
-        rollup_add(rollup, g_array_index(entities, Entity, e).whole, norms->table.cells);
+    norms->table.cells = rollup_total(rollup);
     fit_baselines(&norms->table, scan, NULL);
 
     Evidence evidence = {0};

@@ -35,13 +35,14 @@ static json_t *describe_caveats(const Scan *scan) {
     const char *period = timeline->grain == G_TIME_SPAN_DAY ? "day" : "period";
     if (!timeline->has_enough_history)
         add_note(notes,
-                 "There is too little history before the window to say what is usual: it takes %s.",
-                 timeline->grain == G_TIME_SPAN_DAY ? "14 days"
+                 "There is too little history before the window to say what is usual: it takes %s. "
+                 "A shorter window may work.",
+                 timeline->grain == G_TIME_SPAN_DAY ? G_STRINGIFY(FEWEST_HISTORY_DAYS) " days"
                                                     : "two more stretches of its length");
     if (timeline->newest < timeline->end - timeline->grain)
         add_note(notes, "The data ends before the window does.");
     if (timeline->unseen > timeline->grain / 8 && timeline->grain >= G_TIME_SPAN_HOUR &&
-        timeline->rows[timeline->periods - 1] >= 20)
+        timeline->rows[timeline_last(timeline)] >= 20)
         add_note(notes, "The last %s may be partial, so earlier ones were cut at the same time.",
                  period);
     if (timeline->last_is_thin)
@@ -81,14 +82,14 @@ json_t *output_scan(const Scan *scan) {
     g_autofree char *newest = clock_format(timeline->newest, timeline->has_times);
     g_autofree char *filter = queries_filter(scan, timeline->history, timeline->periods - 1);
     return json_pack(
-        "{so ss ss ss? ss? ss sI ss so so so so}", "window",
+        "{so ss ss ss? ss? ss sI ss so so so so si}", "window",
         timeline_span(timeline, timeline->history, timeline->periods - 1), "table",
         scan->table->name, "time", scan->time->name, "by", scan->by ? scan->by->name : NULL,
         "baseline", timeline->has_enough_history ? timeline->baseline : NULL, "newest", newest,
         "newest_epoch",
         (json_int_t)(clock_to_instant(&scan->clock, timeline->newest) / G_TIME_SPAN_SECOND),
         "filter", filter, "dimensions", dimensions, "measures", measures, "notes",
-        describe_caveats(scan), "periods", periods);
+        describe_caveats(scan), "periods", periods, "queries", scan->queries);
 }
 
 static json_t *typed_value(const Column *column, const char *value) {

@@ -20,9 +20,8 @@ static void shown_track(const Judge *judge, const Subject *subject, Track *track
         judge_fit(judge, subject, ALONE, track);
         return;
     }
-    const Baselines *parent = subject->segment.count ? &judge->whole : &judge->norms->table;
-    track_fit(track, judge->scan, measure,
-              &(TrackSource){subject->cells, &parent->shown[subject->measure], .as_shown = TRUE});
+    /* With no parent: its swings, added to a much smaller mean, could make a duration negative. */
+    track_fit(track, judge->scan, measure, &(TrackSource){subject->cells, .as_shown = TRUE});
 }
 
 void judge_figure(const Judge *judge, const Subject *subject, guint first, guint last,
@@ -93,8 +92,8 @@ static gboolean count_matters(const Judge *judge, const Subject *subject, const 
     }
     if (change->direction < 0 && (track->is_young || track->is_dormant))
         return FALSE;
-    return excess >= FEWEST_EVENTS && excess >= least_share * entity_rows &&
-           ratio >= least_count_ratio[segment->count];
+    return (excess >= FEWEST_EVENTS || change->breaks_schedule) &&
+           excess >= least_share * entity_rows && ratio >= least_count_ratio[segment->count];
 }
 
 static gboolean share_matters(const Subject *subject, const Change *change) {
