@@ -201,6 +201,8 @@ def test_an_interrupt_stops_it(smew, model):
         ("{question: Q, expect: 1, sql: SELECT 1}", "either"),
         ("{question: Q, expect: [a, ~]}", "empty"),
         ("{question: Q, expect: [1,200]}", "thousands"),
+        ("{question: Q, expect: 08/02/2013}", "YYYY-MM-DD"),
+        ("{question: Q, expect: 8 Feb 2013}", "YYYY-MM-DD"),
         ("{question: Q, expect: {a: 1}}", "one value"),
         ("{question: Q, expect: 1, unit: cents}", "unit goes with sql"),
         ("{question: Q, expect: 1, tolerance: lots}", "A tolerance is"),

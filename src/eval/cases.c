@@ -39,6 +39,27 @@ static gboolean refuse(const FrontMatter *front, const yaml_node_t *node, const 
     return front_matter_locate(front, node, error);
 }
 
+/* Lends the reason why an expected value could be misread, if there is one. */
+static const char *find_doubt(const char *text, const yaml_node_t *node, const yaml_node_t *next) {
+    static const char other_dates[] =
+        "^(\\d\\d?([-/.])\\d\\d?\\2\\d{4}|\\d{4}[/.]\\d\\d?[/.]\\d\\d?|"
+        "(\\d\\d? [A-Z][a-z]+|[A-Z][a-z]+ \\d\\d?),? \\d{4})$";
+    if (text_is_blank(text) || front_matter_is_null(node))
+        return "An expected value is empty. Write it, or remove it.";
+    if (node->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+        return NULL;
+    if (g_regex_match_simple(other_dates, text, 0, 0))
+        return "Write a date as YYYY-MM-DD, or put it in quotes to expect that very text.";
+    /* YAML reads [1,200] as two values. */
+    gboolean is_split = next && next->type == YAML_SCALAR_NODE &&
+                        next->start_mark.index == node->end_mark.index + 1 &&
+                        g_ascii_isdigit(text[strlen(text) - 1]) &&
+                        strspn((const char *)next->data.scalar.value, "0123456789") == 3;
+    return is_split ? "This comma may part two values or mark thousands. Put a space after it, or "
+                      "leave it out."
+                    : NULL;
+}
+
 static gboolean read_expect(FrontMatter *front, const char *key,
                             G_GNUC_UNUSED const yaml_node_t *key_node, const yaml_node_t *value,
                             gpointer item, GError **error) {
@@ -47,18 +68,9 @@ static gboolean read_expect(FrontMatter *front, const char *key,
         g_autofree char *text = front_matter_text(front, node, key, error);
         if (!text)
             return FALSE;
-        if (text_is_blank(text) || front_matter_is_null(node))
-            return refuse(front, node, "An expected value is empty. Write it, or remove it.",
-                          error);
-        /* YAML reads [1,200] as two values. */
-        const yaml_node_t *next = front_matter_item(front, value, i + 1);
-        if (next && next->start_mark.index == node->end_mark.index + 1 &&
-            g_ascii_isdigit(text[strlen(text) - 1]) && next->type == YAML_SCALAR_NODE &&
-            strspn((const char *)next->data.scalar.value, "0123456789") == 3)
-            return refuse(front, node,
-                          "This comma may part two values or mark thousands. Put a space after it, "
-                          "or leave it out.",
-                          error);
+        const char *doubt = find_doubt(text, node, front_matter_item(front, value, i + 1));
+        if (doubt)
+            return refuse(front, node, doubt, error);
         expected_add_written(((Case *)item)->expected, text,
                              node->data.scalar.style != YAML_PLAIN_SCALAR_STYLE);
     }

@@ -76,10 +76,9 @@ static Verdict find_number(const Reading *reading, const Expected *expected) {
 
 static gboolean states_date(const Reading *reading, const Expected *expected,
                             const DateMention *date) {
-    g_autofree char *day = g_strdup_printf("-%02d-%02d", date->month, date->day);
     g_autofree char *written = g_strndup(reading->answer + date->start, date->end - date->start);
     g_autofree char *year = g_strndup(expected->text, 4);
-    return g_str_has_suffix(expected->text, day) &&
+    return g_str_equal(expected->text + strlen("2000-"), date->key + 1) &&
            (strstr(written, year) || !g_regex_match_simple("\\d{4}", written, 0, 0));
 }
 
@@ -89,7 +88,7 @@ static Verdict find_date(const Reading *reading, const Expected *expected) {
         const DateMention *date = &g_array_index(reading->dates, DateMention, i);
         if (states_date(reading, expected, date))
             return passed < allowed ? (Verdict){date->start} : buried;
-        passed += date->day != 0;
+        passed += strchr(date->key, '-') != NULL; /* a month, weekday or hour is no candidate */
     }
     return absent;
 }
