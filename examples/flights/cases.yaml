@@ -50,10 +50,10 @@ cases:
     sql: >
       SELECT carrier FROM flights GROUP BY carrier HAVING count(*) >= 1000
       ORDER BY avg((dep_time IS NULL)::int) DESC LIMIT 1
-  - question: Which aircraft departed most often, and how many times?
+  - question: Which destination had the most cancelled flights, and how many?
     sql: >
-      SELECT tailnum, count(dep_time) AS departures FROM flights WHERE tailnum IS NOT NULL
-      GROUP BY tailnum ORDER BY departures DESC LIMIT 1
+      SELECT dest, count_if(dep_time IS NULL) AS cancelled FROM flights
+      GROUP BY dest ORDER BY cancelled DESC LIMIT 1
   - question: On which day of the week was the mean departure delay the longest?
     sql: SELECT dayname(sched_dep_local) FROM flights GROUP BY 1 ORDER BY avg(dep_delay) DESC LIMIT 1
   - question: On which date were the most flights cancelled?
