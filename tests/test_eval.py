@@ -170,16 +170,17 @@ def test_one_budget_covers_all_cases_and_models(smew, model):
     model.policy = lambda request: answer_total(request, 0.01)
     models = ["--model=compatible:a", "--model=compatible:b"]
     outcome = smew("eval", totals(smew, 8), *models, "--budget=0.25", "--json", status=3)
-    assert len(model.requests) == 24
+    assert len(model.requests) == 25  # a cent each
     counts = [report["counts"] for report in outcome.json["models"]]
     assert [(count["right"], count["skipped"]) for count in counts] == [(8, 0), (4, 4)]
 
 
-def test_a_refused_model_is_asked_once(smew, model):
+def test_a_refusal_stops_the_cases_that_have_not_started(smew, model):
     model.policy = lambda request: (
         Fault(401, "Bad key") if request.body["model"] == "a" else answer_total(request)
     )
-    out = smew("eval", totals(smew, 5), "--model=compatible:a,compatible:b", status=3).out
+    models = "--model=compatible:a,compatible:b"
+    out = smew("eval", totals(smew, 5), models, "--concurrency=1", status=3).out
     assert "4 not asked" in out and "Bad key" in out and "100.0% (5/5)" in out
     assert len(model.requests) == 11
 

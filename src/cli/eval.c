@@ -76,13 +76,17 @@ static GPtrArray *run_trials(const Suite *suite, GStrv models, Cancel *cancel, G
     g_autoptr(Store) store = store_open(error);
     if (!store)
         return NULL;
-    Purse purse = {suite->mission->budget_usd, suite->mission->concurrency};
-    TrialRequest request = {suite, &purse, store, eval_view_print_progress, cancel};
+    g_autoptr(Engine) engine =
+        duckdb_engine_new(suite->mission->sources, suite->mission->memory_limit, error);
+    if (!engine)
+        return NULL;
+    TrialRequest request = {suite, engine, 0, store, eval_view_print_progress, cancel};
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
     for (GStrv model = models; *model; model++) {
         Trial *trial = trial_run(&request, *model, error);
         if (!trial)
             return NULL;
+        request.spent_usd += trial->usage.cost_usd;
         g_ptr_array_add(trials, trial);
     }
     return g_steal_pointer(&trials);

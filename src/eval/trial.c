@@ -12,6 +12,7 @@ const char *const outcome_status_names[] = {"skipped", "failed", "wrong", "right
 typedef struct {
     const TrialRequest *request;
     Trial *trial;
+    Budget *budget;
 
     GMutex lock; /* guards the rest, and the trial's totals */
     guint started, finished;
@@ -43,9 +44,7 @@ double trial_traced_share(const Trial *trial) {
 static void judge_brief(Outcome *outcome, const Brief *brief) {
     if (brief->status != BRIEF_OK) {
         outcome->status = brief->status == BRIEF_SKIPPED ? OUTCOME_SKIPPED : OUTCOME_FAILED;
-        outcome->reason = g_strdup(brief->status == BRIEF_SKIPPED
-                                       ? "Its share of the budget is used up. Raise --budget."
-                                       : brief->error);
+        outcome->reason = g_strdup(brief->error);
         return;
     }
     outcome->answer = g_strdup(brief->markdown);
@@ -57,16 +56,17 @@ static void judge_brief(Outcome *outcome, const Brief *brief) {
             g_str_equal(json_get_string(json_array_get(brief->figures, i), "status"), "traced");
 }
 
-static gboolean ask(const Sitting *sitting, Outcome *outcome, double allowance, GError **error) {
+static gboolean ask(const Sitting *sitting, Outcome *outcome, GError **error) {
     const TrialRequest *request = sitting->request;
     Mission borrowed = *request->suite->mission;
     borrowed.name = outcome->item->question.text;
     borrowed.model = sitting->trial->model;
-    borrowed.budget_usd = allowance;
+
     gint64 start = g_get_monotonic_time();
-    gboolean ran = mission_run(
-        &(RunRequest){&borrowed, borrowed.name, .store = request->store, .cancel = request->cancel},
-        &outcome->run_id, error);
+    gboolean ran = mission_run(&(RunRequest){&borrowed, borrowed.name, .store = request->store,
+                                             .cancel = request->cancel, .engine = request->engine,
+                                             .budget = sitting->budget},
+                               &outcome->run_id, error);
     outcome->elapsed = g_get_monotonic_time() - start;
     /* A run that stopped may have cost something too. */
     g_autoptr(Run) run = outcome->run_id
@@ -92,16 +92,10 @@ static gboolean may_ask(Sitting *sitting, GError **error) {
 }
 
 static gboolean try_case(Sitting *sitting, Outcome *outcome, GError **error) {
-    Purse *purse = sitting->request->purse;
-    double allowance;
-    if (!purse_borrow(purse, &allowance, sitting->request->cancel, error))
-        return FALSE;
-    gboolean asked = may_ask(sitting, error) && ask(sitting, outcome, allowance, error);
+    gboolean asked = may_ask(sitting, error) && ask(sitting, outcome, error);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
-    /* Noted before the purse lets the next case start. */
     if (is_models_fault(*error) && !sitting->unusable && !sitting->finished)
         sitting->unusable = g_error_copy(*error);
-    purse_return(purse, allowance, outcome->usage.cost_usd);
     return asked;
 }
 
@@ -148,11 +142,12 @@ Trial *trial_run(const TrialRequest *request, const char *model, GError **error)
     for (guint i = 0; i < cases->len; i++)
         g_array_append_vals(trial->outcomes, &(Outcome){cases->pdata[i]}, 1);
 
-    purse_forget_prices(request->purse);
+    g_autoptr(Budget) budget =
+        budget_new(request->suite->mission->budget_usd, &(Usage){.cost_usd = request->spent_usd});
     gint64 start = g_get_monotonic_time();
-    Sitting sitting = {request, trial};
+    Sitting sitting = {request, trial, budget};
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    while (threads->len < MIN(request->purse->concurrency, cases->len))
+    while (threads->len < MIN(request->suite->mission->concurrency, cases->len))
         g_ptr_array_add(threads, g_thread_new("case", work, &sitting));
     for (guint i = 0; i < threads->len; i++)
         g_thread_join(threads->pdata[i]);

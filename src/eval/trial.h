@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eval/cases.h"
-#include "eval/purse.h"
+
 #include "store/store.h"
 
 typedef enum {
@@ -41,7 +41,8 @@ double trial_traced_share(const Trial *trial);
 
 typedef struct {
     const Suite *suite;
-    Purse *purse;
+    Engine *engine;
+    double spent_usd; /* by the models before this one */
     Store *store;
     void (*finished)(const char *model, const Outcome *outcome, guint count,
                      guint of); /* called from many threads */

@@ -172,7 +172,7 @@ static gboolean fan_out_with_model(const RunRequest *request, const Run *run, co
                    .system = system,
                    .toolsets = (const Toolset *[]){&data_toolset, NULL},
                    .engine = engine,
-                   .budget = budget,
+                   .budget = request->budget ? request->budget : budget,
                    .max_requests = mission->max_requests,
                    .max_tokens = mission->max_tokens,
                    .query_timeout = mission->query_timeout};
@@ -211,7 +211,9 @@ gboolean mission_run(const RunRequest *request, char **run_id, GError **error) {
         return FALSE;
     if (!model && (!mission->scan || request->prompt))
         return needs_model(error);
-    g_autoptr(Engine) engine = duckdb_engine_new(mission->sources, mission->memory_limit, error);
+    g_autoptr(Engine) own =
+        request->engine ? NULL : duckdb_engine_new(mission->sources, mission->memory_limit, error);
+    Engine *engine = own ? own : request->engine;
     if (!engine || !engine->catalog(engine, request->cancel, error))
         return FALSE;
     g_autoptr(Run) run =

@@ -1,6 +1,7 @@
 /* Runs a mission: plans it, fans out one conversation for each entity, and stores each brief. */
 #pragma once
 
+#include "agent/budget.h"
 #include "agent/event.h"
 #include "mission/mission.h"
 #include "store/store.h"
@@ -23,6 +24,9 @@ typedef struct {
     Store *store;
     RunObserver observer;
     Cancel *cancel;
+    /* For runs that share them. If NULL, the run has its own. */
+    Engine *engine;
+    Budget *budget;
 } RunRequest;
 
 /* An entity's failure is part of the result. An error means that the run as a whole stopped; what

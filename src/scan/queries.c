@@ -132,7 +132,8 @@ static void append_comparable_rows(GString *out, const Scan *scan, guint first) 
 /* Each row's age in periods, entity, dimensions and measures' values, under fixed names. The
  * table's own columns come last, so that the engine renames those of them that have the same names.
  */
-static void append_prepared_rows(GString *out, const Scan *scan, guint first) {
+static void append_prepared_rows(GString *out, const Scan *scan, guint first,
+                                 const GPtrArray *entities) {
     g_autofree char *by = scan->by ? sql_name(scan->by->name) : g_strdup("NULL::VARCHAR");
     g_autofree char *distance = distance_sql(scan);
     g_string_append_printf(out,
@@ -150,7 +151,17 @@ static void append_prepared_rows(GString *out, const Scan *scan, guint first) {
                 measure->argument, measure->argument, measure->log_scale, i);
     }
     g_string_append(out, ", * FROM ");
+    g_string_append(out, entities ? "(FROM " : "");
     append_comparable_rows(out, scan, first);
+    /* Before the values are worked out, since most rows go here. */
+    if (entities) {
+        g_string_append_printf(out, ") WHERE %s::VARCHAR IN (", by);
+        for (guint i = 0; i < entities->len; i++)
+            sql_append_string(g_string_append(out, i ? "," : ""), entities->pdata[i]);
+        g_string_append_c(out, ')');
+        if (g_ptr_array_find((GPtrArray *)entities, NULL, NULL))
+            g_string_append_printf(out, " OR %s IS NULL", by);
+    }
     g_string_append(out, ") AS smew_rows");
 }
 
@@ -198,7 +209,7 @@ char *queries_rollup(const Scan *scan, gboolean with_entities) {
     g_string_append(sql, ", smew_age::BIGINT");
     append_cell(sql, scan, TRUE);
     g_string_append(sql, " FROM ");
-    append_prepared_rows(sql, scan, 0);
+    append_prepared_rows(sql, scan, 0, NULL);
     g_string_append(sql, " GROUP BY GROUPING SETS (");
     g_string_append(sql, with_entities ? "(smew_entity, smew_age)" : "");
     for (guint i = 0; i < scan->dimension_count; i++)
@@ -229,7 +240,7 @@ char *queries_pair_screen(const Scan *scan, guint first, double ratio) {
                            ", count(CASE WHEN smew_age < %u THEN 1 END) AS inside, count(*) - "
                            "count(CASE WHEN smew_age < %u THEN 1 END) AS earlier FROM ",
                            window, window);
-    append_prepared_rows(sql, scan, first);
+    append_prepared_rows(sql, scan, first, NULL);
     g_autofree char *score =
         g_strdup_printf("abs(sqrt(inside + 0.375) - sqrt(earlier * %.9e + 0.375))", ratio);
     g_string_append_printf(
@@ -266,11 +277,7 @@ static gboolean append_marks(GString *out, const GArray *marked, guint dimension
 
 char *queries_joint(const Scan *scan, const GPtrArray *entities, const GArray *marked) {
     GString *sql = g_string_new("SELECT smew_entity::VARCHAR, smew_age::BIGINT");
-    g_autoptr(GString) joins = g_string_new(" SEMI JOIN (SELECT unnest([");
-    for (guint i = 0; i < entities->len; i++)
-        sql_append_string(g_string_append(joins, i ? "," : ""), entities->pdata[i]);
-    g_string_append(joins, "]::VARCHAR[])) AS smew_m(smew_e) ON smew_m.smew_e IS NOT DISTINCT FROM "
-                           "smew_entity::VARCHAR");
+    g_autoptr(GString) joins = g_string_new(NULL);
     g_autoptr(GString) keys = g_string_new("smew_entity, smew_age");
     for (guint i = 0; i < scan->dimension_count; i++) {
         if (append_marks(joins, marked, i)) {
@@ -282,7 +289,7 @@ char *queries_joint(const Scan *scan, const GPtrArray *entities, const GArray *m
     }
     append_cell(sql, scan, FALSE);
     g_string_append(sql, " FROM ");
-    append_prepared_rows(sql, scan, 0);
+    append_prepared_rows(sql, scan, 0, entities);
     g_string_append_printf(sql, "%s GROUP BY %s", joins->str, keys->str);
     return g_string_free(sql, FALSE);
 }
