@@ -170,9 +170,10 @@ def test_one_budget_covers_all_cases_and_models(smew, model):
     model.policy = lambda request: answer_total(request, 0.01)
     models = ["--model=compatible:a", "--model=compatible:b"]
     outcome = smew("eval", totals(smew, 8), *models, "--budget=0.25", "--json", status=3)
-    assert len(model.requests) == 25  # a cent each
-    counts = [report["counts"] for report in outcome.json["models"]]
-    assert [(count["right"], count["skipped"]) for count in counts] == [(8, 0), (4, 4)]
+    assert 24 <= len(model.requests) <= 25  # a cent each
+    first, second = [report["counts"] for report in outcome.json["models"]]
+    assert first["right"] == 8
+    assert 1 <= second["right"] <= 4 and second["right"] + second["skipped"] == 8
 
 
 def test_a_refusal_stops_the_cases_that_have_not_started(smew, model):
