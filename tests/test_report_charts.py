@@ -25,6 +25,16 @@ def draw(smew, model):
     return run
 
 
+def test_a_month_of_bars_is_drawn_in_the_turn_of_its_query(smew, model):
+    query = Call("sql", {"query": "SELECT day(d) AS day, n FROM t"})
+    chart = Call("chart", {"handle": "Out[1]", "kind": "bar", "x": "day", "y": "n"})
+    model.script(Reply(calls=[query, chart]), "See the chart.")
+    month = "d,n\n" + "".join(f"2024-01-{day:02},{day * 3}\n" for day in range(1, 32))
+    smew("ask", "Draw it", smew.write("t.csv", month))
+    [drawn] = smew("show", "last", "--json").json["evidence"]["charts"]
+    assert len(model.requests) == 2 and len(drawn["labels"]) == 31
+
+
 def test_a_line_is_sorted_by_time_and_split_into_series(draw):
     reply, [chart], out = draw("FROM t", "line", "day", "n", by="shop")
     assert reply.startswith("Chart 1")
@@ -63,7 +73,7 @@ def test_rows_with_no_x_are_owned_up_to(draw):
         ("FROM t WHERE false", ("line", "day", "n"), "no values"),
         ("SELECT i, exp(v) AS y FROM many LIMIT 5", ("line", "i", "y"), "too large"),
         ("FROM many", ("line", "i", "v"), "at most 500 x values"),
-        ("FROM many LIMIT 31", ("bar", "i", "v"), "at most 30 x values"),
+        ("FROM many LIMIT 32", ("bar", "i", "v"), "at most 31 x values"),
         ("FROM many LIMIT 5", ("line", "i", "v,v,v,v,v,v,v"), "at most 6 y columns"),
     ],
 )

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* The tool's description states these. */
-enum { MOST_POINTS = 500, MOST_BARS = 30, MOST_SERIES = 6 };
+enum { MOST_POINTS = 500, MOST_BARS = 31, MOST_SERIES = 6 };
 #define LONGEST_LABEL 60
 /* Beyond this, the arithmetic of an axis could overflow. */
 #define LARGEST_VALUE 1e100
@@ -255,7 +255,8 @@ static gboolean run(const json_t *arguments, const ToolContext *context, ToolOut
 
 const Tool chart_tool = {
     "chart",
-    "Draw a handle's columns below the answer. At most 500 x values (30 bars) and 6 series.",
+    "Draw a handle below the answer. At most 500 x values (31 bars) and 6 series. "
+    "Call in the same turn as its sql.",
     (const Parameter[]){{"handle", "string", .required = TRUE},
                         {"kind", "string", "line, bar or scatter", .required = TRUE},
                         {"x", "string", .required = TRUE},
