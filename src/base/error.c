@@ -15,6 +15,10 @@ gboolean error_is(const GError *error, ErrorCode code) {
     return g_error_matches(error, SMEW_ERROR, code);
 }
 
+gboolean error_is_lockout(const GError *error) {
+    return error_is(error, ERROR_DENIED) || error_is(error, ERROR_UNREACHABLE);
+}
+
 gboolean error_forward(GError **error, GError **cause) {
     g_propagate_error(error, g_steal_pointer(cause));
     return FALSE;

@@ -28,5 +28,8 @@ void error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_P
 
 gboolean error_is(const GError *error, ErrorCode code);
 
+/* Whether the server is down or refuses, so that other requests would fail too. */
+gboolean error_is_lockout(const GError *error);
+
 /* Hands *cause on to the caller, and returns FALSE. */
 gboolean error_forward(GError **error, GError **cause);

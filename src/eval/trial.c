@@ -80,23 +80,11 @@ static gboolean ask(const Sitting *sitting, Outcome *outcome, GError **error) {
     return brief != NULL;
 }
 
-static gboolean is_models_fault(const GError *cause) {
-    return error_is(cause, ERROR_DENIED) || error_is(cause, ERROR_UNREACHABLE);
-}
-
 static gboolean may_ask(Sitting *sitting, GError **error) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
     if (sitting->unusable)
         g_propagate_error(error, g_error_copy(sitting->unusable));
     return !sitting->unusable;
-}
-
-static gboolean try_case(Sitting *sitting, Outcome *outcome, GError **error) {
-    gboolean asked = may_ask(sitting, error) && ask(sitting, outcome, error);
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
-    if (is_models_fault(*error) && !sitting->unusable && !sitting->finished)
-        sitting->unusable = g_error_copy(*error);
-    return asked;
 }
 
 static Outcome *take_case(Sitting *sitting) {
@@ -110,11 +98,13 @@ static Outcome *take_case(Sitting *sitting) {
 
 static void count_outcome(Sitting *sitting, Outcome *outcome, const GError *cause) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&sitting->lock);
-    if (cause && !is_models_fault(cause) && !error_is(cause, ERROR_BUDGET)) {
+    if (cause && !error_is_lockout(cause) && !error_is(cause, ERROR_BUDGET)) {
         if (!sitting->fatal)
             sitting->fatal = g_error_copy(cause);
         return;
     }
+    if (error_is_lockout(cause) && !sitting->unusable && !sitting->finished)
+        sitting->unusable = g_error_copy(cause);
     if (cause)
         outcome->reason = g_strdup(cause->message);
     Trial *trial = sitting->trial;
@@ -128,7 +118,8 @@ static void count_outcome(Sitting *sitting, Outcome *outcome, const GError *caus
 static gpointer work(gpointer sitting) {
     for (Outcome *outcome; (outcome = take_case(sitting));) {
         g_autoptr(GError) cause = NULL;
-        try_case(sitting, outcome, &cause);
+        if (may_ask(sitting, &cause))
+            ask(sitting, outcome, &cause);
         count_outcome(sitting, outcome, cause);
     }
     return NULL;

@@ -331,9 +331,3 @@ gboolean quantity_covers(const Quantity *quantity, double size) {
     double rounding = 1e-9 * quantity->high;
     return size >= quantity->low - rounding && size <= quantity->high + rounding;
 }
-
-gboolean quantity_states(const Quantity *quantity, double number) {
-    return quantity->sign * number >= 0 &&
-           (quantity_covers(quantity, fabs(number)) ||
-            (quantity->unit == UNIT_PERCENT && quantity_covers(quantity, 100 * fabs(number))));
-}

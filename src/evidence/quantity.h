@@ -34,8 +34,6 @@ void quantity_scale(Quantity *quantity, double factor);
 
 /* Whether a size lies in its range. */
 gboolean quantity_covers(const Quantity *quantity, double size);
-/* Whether it is the number, as it stands or as a share that is written in percent. */
-gboolean quantity_states(const Quantity *quantity, double number);
 
 /* A copy of equal length in which emphasis, list numbers, links and SQL are spaces. */
 char *quantity_plain_text(const char *markdown);

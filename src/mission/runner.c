@@ -54,7 +54,7 @@ static gboolean stops_run(const Task *task, const GError *cause) {
     if (task->store_failed || error_is(cause, ERROR_CANCELLED))
         return TRUE;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&fan_out->lock);
-    if (!error_is(cause, ERROR_DENIED) && !error_is(cause, ERROR_UNREACHABLE))
+    if (!error_is_lockout(cause))
         return FALSE;
     return !fan_out->model_answered || ++fan_out->unreachable >= MOST_UNREACHABLE;
 }
